@@ -1,0 +1,140 @@
+"""Choosing C by speaker-wise cross-validation, and the calibrated classifier that results."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from paraling.classifiers.calibration import Calibration, calibrate
+from paraling.classifiers.criteria import merit
+from paraling.classifiers.svm import (
+    Duals,
+    SvmOptions,
+    binary_problems,
+    class_scores,
+    sample_weights,
+    train_duals,
+)
+from paraling.types import Bools, Floats, Ints
+
+DUEL_SHARPNESS = 4  # one-vs-one decisions are divided by this fraction of their spread before they are summed
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """One or many linear SVMs, whose posteriors are averaged.
+
+    A single model's weights are the rows of `basis`. An ensemble with more weight vectors than training
+    utterances keeps those utterances as its basis instead, and `mixing` makes each weight vector from them.
+    """
+
+    basis: Floats
+    mixing: Floats  # models × problems × rows of the basis
+    intercepts: Floats
+    problems: Ints
+    sharpness: float
+    calibration: Calibration
+
+    def posteriors(self, vectors: Floats) -> Floats:
+        decisions = Duals(self.mixing, self.intercepts, False).decisions(
+            vectors.astype(np.float64) @ self.basis.T
+        )
+        return self.calibration(class_scores(decisions, self.problems, self.sharpness)[None]).mean(axis=0)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One value of C, cross-validated."""
+
+    c: float
+    folds: list[Duals]
+    sharpness: float
+    calibration: Calibration
+    posteriors: Floats  # of the utterances that some fold holds out
+    merit: tuple[float, float]
+
+
+class Search:
+    """Cross-validation of standardised `vectors`. `held_out` has a mask for each inner fold."""
+
+    def __init__(
+        self,
+        vectors: Floats,
+        labels: Ints,
+        classes: int,
+        held_out: list[Bools],
+        options: SvmOptions,
+        seed: int,
+        as_tested: Floats | None = None,
+    ) -> None:
+        """`as_tested` replaces `vectors` for an utterance while it is held out."""
+        self.vectors, self.labels, self.held_out, self.options = vectors, labels, held_out, options
+        self.scored = np.any(held_out, axis=0)
+        self.problems = binary_problems(classes, options)
+        self.gram = (vectors @ vectors.T).astype(np.float64)
+        self.tested_kernel = self.gram if as_tested is None else as_tested @ vectors.T
+        rng = np.random.default_rng(seed)
+        self.rows = [np.flatnonzero(~mask) for mask in held_out] + [np.arange(len(labels))]  # the last: all
+        self.weights = [sample_weights(labels, rows, options, rng) for rows in self.rows]
+        self.trials: dict[float, Trial] = {}
+        self._search()
+
+    @property
+    def best(self) -> Trial:
+        return max((self.trials[c] for c in sorted(self.trials)), key=lambda trial: trial.merit)
+
+    def _search(self) -> None:
+        grid = sorted(self.options.svm_c)
+        if self.options.svm_search == "grid":
+            for c in grid:
+                self._try(c)
+            return
+        # The best C is rarely far from 1 ÷ the mean squared length of a vector.
+        start = int(np.abs(np.log(np.array(grid) * max(self.gram.diagonal().mean(), 1e-9))).argmin())
+        self._try(grid[start])
+        for direction in grid[start + 1 :], grid[:start][::-1]:
+            for c in direction:
+                before = self.best.merit
+                if self._try(c).merit <= before:
+                    break
+
+    def _train(self, fold: int, c: float) -> Duals:
+        return train_duals(self.gram, self.labels, self.rows[fold], self.weights[fold], self.problems, c)
+
+    def _try(self, c: float) -> Trial:
+        smaller = max((value for value in self.trials if value < c), default=None)
+        if smaller and not any(fold.bounded for fold in self.trials[smaller].folds):
+            self.trials[c] = replace(self.trials[smaller], c=c)
+            return self.trials[c]
+        folds = [
+            self.trials[smaller].folds[fold]
+            if smaller and not self.trials[smaller].folds[fold].bounded
+            else self._train(fold, c)
+            for fold in range(len(self.held_out))
+        ]
+        decisions = np.zeros((len(self.weights[0]), len(self.labels), len(self.problems)))
+        for duals, mask in zip(folds, self.held_out, strict=True):
+            decisions[:, mask] = duals.decisions(self.tested_kernel[mask])
+        decisions, truth = decisions[:, self.scored], self.labels[self.scored]
+        sharpness = DUEL_SHARPNESS / max(float(decisions.std()), 1e-12)
+        scores = class_scores(decisions, self.problems, sharpness)
+        calibration = calibrate(
+            scores.reshape(1, -1, scores.shape[2]), np.tile(truth, len(scores)), len(truth)
+        )
+        posteriors = calibration(scores[None]).mean(axis=0)
+        self.trials[c] = Trial(c, folds, sharpness, calibration, posteriors, merit(truth, posteriors))
+        return self.trials[c]
+
+    def classifier(self) -> Classifier:
+        """Retrained on everything with the best C. Downsampling in cross-validation keeps its folds' models."""
+        best = self.best
+        keep_folds = self.options.imbalance == "downsample" and len(self.held_out) > 1
+        models = best.folds if keep_folds else [self._train(-1, best.c)]
+        mixing = np.concatenate([duals.coefficients for duals in models])
+        intercepts = np.concatenate([duals.intercepts for duals in models])
+        basis = self.vectors
+        if intercepts.size <= len(basis):
+            basis = mixing.reshape(intercepts.size, -1).astype(np.float32) @ basis
+            mixing = np.eye(intercepts.size).reshape(*intercepts.shape, -1)
+        return Classifier(
+            basis, mixing.astype(np.float32), intercepts, self.problems, best.sharpness, best.calibration
+        )

@@ -1,0 +1,98 @@
+"""Linear multi-class SVMs, trained by libSVM on a Gram matrix that every C, fold and resample shares."""
+
+import warnings
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Annotated, Literal
+
+import numpy as np
+
+from paraling.corpus.splits import GroupCount
+from paraling.types import NOT_EMPTY, Count, Floats, Ints, Options, Positive
+
+ITERATIONS_AN_UTTERANCE = 300  # a large C on classes that overlap converges slowly, and never wins
+
+
+class SvmOptions(Options, frozen=True):
+    svm_c: Annotated[tuple[Positive, ...], NOT_EMPTY]
+    svm_search: Literal["climb", "grid"]
+    svm_multiclass: Literal["one-vs-rest", "one-vs-one"]
+    imbalance: Literal["weights", "upsample", "downsample", "none"]
+    downsample_repeats: Count
+    inner_folds: GroupCount
+
+
+def binary_problems(classes: int, options: SvmOptions) -> Ints:
+    """problems × classes: +1 or −1 for the side that a class is on, and 0 if it takes no part."""
+    identity = np.eye(classes, dtype=np.int64)
+    if options.svm_multiclass == "one-vs-rest" and classes > 2:
+        return 2 * identity - 1
+    return np.array([identity[first] - identity[second] for first, second in combinations(range(classes), 2)])
+
+
+def class_scores(decisions: Floats, problems: Ints, sharpness: float) -> Floats:
+    """… × problems to … × classes. In one-vs-one a class pays for the duels that it loses, as in a vote."""
+    if (problems != 0).all():
+        return decisions @ np.maximum(problems, 0) if len(problems) > 1 else decisions @ problems
+    as_first, as_second = np.logaddexp(0, -sharpness * decisions), np.logaddexp(0, sharpness * decisions)
+    return -as_first @ (problems > 0) - as_second @ (problems < 0)
+
+
+def sample_weights(labels: Ints, rows: Ints, options: SvmOptions, rng: np.random.Generator) -> Floats:
+    """draws × rows: how often each of `rows` counts. To an SVM, k copies and a weight of k are the same."""
+    labels = labels[rows]
+    members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    sizes = [len(indices) for indices in members]
+    weights = np.ones((options.downsample_repeats if options.imbalance == "downsample" else 1, len(rows)))
+    for draw in weights:
+        for indices in members:
+            if options.imbalance == "weights":
+                draw[indices] = np.mean(sizes) / len(indices)
+            elif options.imbalance == "upsample":
+                draw[indices] = max(sizes) // len(indices)
+                draw[rng.permutation(indices)[: max(sizes) % len(indices)]] += 1
+            elif options.imbalance == "downsample":
+                draw[rng.permutation(indices)[min(sizes) :]] = 0
+    return weights
+
+
+@dataclass(frozen=True)
+class Duals:
+    """Trained SVMs. The decision for a vector x is Σᵢ coefficients[…, i]·⟨xᵢ, x⟩ + intercepts[…]."""
+
+    coefficients: Floats  # models × problems × training utterances
+    intercepts: Floats  # models × problems
+    bounded: bool  # whether C limited any coefficient; if not, a larger C gives the same SVMs
+
+    def decisions(self, kernel: Floats) -> Floats:
+        """utterances × training utterances to models × utterances × problems."""
+        return kernel @ self.coefficients.transpose(0, 2, 1) + self.intercepts[:, None]
+
+
+def train_duals(gram: Floats, labels: Ints, rows: Ints, weights: Floats, problems: Ints, c: float) -> Duals:
+    """A model for each draw of `weights`, trained on `rows` of the Gram matrix."""
+    from sklearn import config_context
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import SVC
+
+    coefficients = np.zeros((len(weights), len(problems), len(gram)))
+    intercepts = np.zeros(coefficients.shape[:2])
+    bounded = False
+    used_before, block = rows[:0], gram[:0]
+    with config_context(assume_finite=True, skip_parameter_validation=True), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        for model, problem in np.ndindex(intercepts.shape):
+            signs = problems[problem, labels[rows]]
+            taking_part = (signs != 0) & (weights[model] > 0)
+            used, signs, weight = rows[taking_part], signs[taking_part], weights[model, taking_part]
+            if len(set(signs.tolist())) < 2:  # these speakers lack a class, which then always loses
+                intercepts[model, problem] = signs[0] if len(signs) else 0
+                continue
+            if not np.array_equal(used, used_before):
+                used_before, block = used, gram.take(used, axis=0).take(used, axis=1)
+            svm = SVC(C=c, kernel="precomputed", max_iter=ITERATIONS_AN_UTTERANCE * len(used), random_state=0)
+            svm.fit(block, signs, sample_weight=weight)
+            coefficients[model, problem, used[svm.support_]] = svm.dual_coef_[0]
+            intercepts[model, problem] = svm.intercept_[0]
+            bounded |= bool((np.abs(svm.dual_coef_[0]) >= 0.999 * c * weight[svm.support_]).any())
+    return Duals(coefficients, intercepts, bounded)

@@ -1,0 +1,133 @@
+"""Kaldi's data directory, with a table utt2<target> for each target."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from paraling.errors import UserError, some_of
+from paraling.formats.audio import AudioSource
+from paraling.formats.tables import read_table, write_table
+from paraling.types import Bools, Ints
+
+Tables = dict[str, dict[str, str]]  # by file name
+
+
+def number_by_appearance(names: Iterable[object]) -> Ints:
+    """0, 1, … for the distinct names as they come, so that nothing depends on how they are spelt."""
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.int64)
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """One entry an utterance in each array; `labels` index `classes`."""
+
+    utterances: list[str]
+    speakers: Ints
+    labels: Ints
+    development: Bools
+    classes: list[str]
+
+    def subset(self, keep: Bools) -> "TrainingSet":
+        utterances = [utterance for utterance, kept in zip(self.utterances, keep, strict=True) if kept]
+        speakers = number_by_appearance(self.speakers[keep])
+        return TrainingSet(utterances, speakers, self.labels[keep], self.development[keep], self.classes)
+
+
+class DataDir:
+    """Each table is read only when asked for, so a step cannot see test labels by accident."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def has(self, name: str) -> bool:
+        return (self.path / name).is_file()
+
+    def table(self, name: str) -> dict[str, str]:
+        return read_table(self.path / name, allow_empty=name == "text")
+
+    def column(self, name: str, keys: Collection[str]) -> list[str]:
+        table = self.table(name)
+        if missing := [key for key in keys if key not in table]:
+            raise UserError(f"{self.path / name} has no line for {some_of(missing)}.")
+        return [table[key] for key in keys]
+
+    @cached_property
+    def utterances(self) -> list[str]:
+        """Ordered by the checksum of their audio: ids encode speakers and labels, and must not matter."""
+        checksums = self.table("utt2checksum")
+        return sorted(checksums, key=lambda utterance: (checksums[utterance], utterance))
+
+    def speakers(self) -> Ints:
+        return number_by_appearance(self.column("utt2spk", self.utterances))
+
+    def training_set(self, target: str) -> TrainingSet:
+        classes, labels = np.unique(self.column(f"utt2{target}", self.utterances), return_inverse=True)
+        splits = self.table("utt2split") if self.has("utt2split") else {}
+        development = np.array([splits.get(utterance) == "dev" for utterance in self.utterances])
+        return TrainingSet(self.utterances, self.speakers(), labels, development, classes.tolist())
+
+    def files(self, *names: str) -> list[Path]:
+        """What a result depends on if it uses the utterances and the tables `names`."""
+        return [self.path / name for name in ("utt2checksum", *names)]
+
+    def training_files(self, target: str) -> list[Path]:
+        return self.files("utt2spk", f"utt2{target}", *(["utt2split"] if self.has("utt2split") else []))
+
+    def audio_files(self) -> list[Path]:
+        return [self.path / name for name in ("wav.scp", "segments") if self.has(name)]
+
+    def sources(self) -> dict[str, AudioSource]:
+        recordings = self.table("wav.scp")
+        if not self.has("segments"):
+            return {utterance: AudioSource(location) for utterance, location in recordings.items()}
+        sources = {}
+        for utterance, value in self.table("segments").items():
+            try:
+                recording, start, end = value.split()
+                source = AudioSource(recordings[recording], float(start), float(end))
+                valid = (
+                    0 <= source.start < (math.inf if source.end == -1 else source.end)
+                    and source.end < math.inf
+                )
+            except (KeyError, ValueError):
+                valid = False
+            if not valid:
+                raise UserError(
+                    f"{self.path / 'segments'}: {utterance} needs a recording of wav.scp, a start and a later "
+                    f"end in seconds, but has {value!r}."
+                )
+            sources[utterance] = source
+        return sources
+
+    def table_names(self) -> list[str]:
+        fixed = [name for name in ("wav.scp", "segments", "text") if self.has(name)]
+        return fixed + sorted(path.name for path in self.path.glob("utt2*") if not path.suffix)
+
+
+def subset_tables(tables: Tables, utterances: Sequence[str]) -> Tables:
+    """The tables of a data directory, cut to `utterances` and the recordings that they use."""
+    segments = tables.get("segments")
+    recordings = [segments[utterance].split()[0] for utterance in utterances] if segments else utterances
+    return {
+        name: {key: table[key] for key in (recordings if name == "wav.scp" else utterances) if key in table}
+        for name, table in tables.items()
+    }
+
+
+def write_data_dir(path: Path, tables: Tables) -> None:
+    for name, table in tables.items():
+        write_table(path / name, table)
+    write_spk2utt(path, tables["utt2spk"])
+
+
+def write_spk2utt(folder: Path, utt2spk: Mapping[str, str]) -> None:
+    by_speaker = defaultdict(list)
+    for utterance, speaker in sorted(utt2spk.items()):
+        by_speaker[speaker].append(utterance)
+    write_table(folder / "spk2utt", {speaker: " ".join(ids) for speaker, ids in by_speaker.items()})

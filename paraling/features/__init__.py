@@ -1,0 +1,1 @@
+"""From audio to frames, and from frames to one vector an utterance."""

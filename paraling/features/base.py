@@ -1,0 +1,102 @@
+"""The kinds of feature. Each stream implements one of them, and is listed in `registry`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from msgspec.structs import replace
+
+from paraling.formats.audio import AudioSource
+from paraling.types import Floats, Options, State
+
+FrameKind = Literal["mfcc", "fbank", "lld"]
+POSTERIORS = "posteriors"  # the frame DNNs' output, as the input of a fitted stream
+
+
+class FrameOptions(Options, frozen=True):
+    frames: tuple[FrameKind, ...]
+
+
+@dataclass
+class Clip:
+    """One utterance, without its speaker or labels. The audio is decoded on first use."""
+
+    key: str
+    source: AudioSource
+    text: str | None = None
+
+    @cached_property
+    def samples(self) -> Floats:
+        return self.source.read()
+
+
+class Features:
+    options_type: ClassVar[type[Options]] = Options
+    voice: ClassVar[str | None] = None  # an output that also helps to tell speakers apart
+
+    def __init__(self, options: Any) -> None:
+        self.options = options
+
+
+class Extractor(Features, ABC):
+    """Features that need no fitting: a matrix of frames (stage 2) or one vector (stage 3)."""
+
+    reads_text: ClassVar[bool] = False
+    cost: ClassVar[float] = 1  # time for an utterance, roughly, in units of MFCC's
+
+    def prepare(self) -> None:
+        """Load what all utterances share, so that a failure is not blamed on one of them."""
+
+    @abstractmethod
+    def extract(self, clip: Clip) -> dict[str, Floats | str]:
+        """The features as "feats", and by-products: an array goes to an archive, text to a file."""
+
+    def files(self) -> list[Path]:
+        """Files other than the audio on which the features depend."""
+        return []
+
+    def columns(self) -> dict[str, list[str]]:
+        """Column names, for the outputs that have them."""
+        return {}
+
+
+class ByProduct(Features):
+    """A stream that a frame extractor computes in the same pass."""
+
+    frames: ClassVar[FrameKind]
+    output: ClassVar[str]
+
+
+class FittedStream(Features, ABC):
+    """Frames pooled into one vector by something that is fitted on a fold's training set (stage 6)."""
+
+    size_option: ClassVar[str] = ""  # the option that lists the sizes
+
+    @property
+    @abstractmethod
+    def frames(self) -> str:
+        """A kind of frame, or POSTERIORS."""
+
+    def sizes(self) -> tuple[int, ...]:
+        """Sizes for cross-validation to choose from. Empty if there is nothing to choose."""
+        return getattr(self.options, self.size_option) if self.size_option else ()
+
+    def options_at(self, size: int) -> Options:
+        """What the features of one size depend on, which excludes the other sizes."""
+        return replace(self.options, **{self.size_option: (size,)}) if self.size_option else self.options
+
+    def cost(self, size: int) -> float:
+        """Time beside other streams and sizes, roughly."""
+        return 1
+
+    def fit(self, utterances: Callable[[], Iterable[Floats]], size: int, rng: np.random.Generator) -> State:
+        """Each call of `utterances` reads the training set's frames anew, so they need not fit in memory."""
+        return {}
+
+    @abstractmethod
+    def pooler(self, state: State) -> Callable[[Floats], Floats]:
+        """A function from one utterance's frames to its vector."""

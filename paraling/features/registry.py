@@ -1,0 +1,14 @@
+"""Every kind of frame and every stream, by the name that options and folders use."""
+
+from paraling.features.base import Extractor, Features
+from paraling.features.compare import Compare, Descriptors
+from paraling.features.spectral import Fbank, Mfcc
+from paraling.features.thresholding import Thresholding
+from paraling.features.voice import Voice
+
+FRAMES: dict[str, type[Extractor]] = {"mfcc": Mfcc, "fbank": Fbank, "lld": Descriptors, "voice": Voice}
+
+STREAMS: dict[str, type[Features]] = {
+    "compare": Compare,
+    "pt": Thresholding,
+}

@@ -1,0 +1,1 @@
+"""Files on disk: audio, Kaldi archives and tables, fitted state."""

@@ -1,0 +1,1 @@
+"""Finding unknown speakers, and standardising features by speaker."""

@@ -1,0 +1,150 @@
+"""Finding speakers with what the training speakers teach about voices.
+
+A view is any vector for each utterance. Whitening its within-speaker scatter removes what varies within a
+voice, such as emotion and words, and utterances then cluster by cosine distance. The view and the distance at
+which merging stops are chosen by rehearsing on held-out training speakers.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from paraling.corpus.splits import speaker_groups
+from paraling.features.moments import mean_and_scale
+from paraling.types import Bools, Floats, Ints, State
+
+Views = Mapping[str, Floats]
+CLIP = 5.0
+SHRINKAGE = 0.3  # of the mean within-speaker variance, added in every direction
+MOST_FITTED = 3000  # utterances; the fit is cubic in them, and more add little
+REHEARSALS = 4
+THRESHOLDS = np.linspace(0.3, 1.1, 161)
+
+
+def adjusted_rand_index(first: Ints, second: Ints) -> float:
+    """Agreement of two clusterings on pairs of items: 1 if they are the same, about 0 by chance."""
+
+    def pairs(labels: Ints) -> float:
+        counts = np.unique(labels, return_counts=True)[1]
+        return float(counts @ (counts - 1) / 2)
+
+    both, in_first, in_second = pairs(first * (second.max() + 1) + second), pairs(first), pairs(second)
+    if both == in_first == in_second:
+        return 1.0
+    chance = in_first * in_second / pairs(np.zeros_like(first))
+    return (both - chance) / ((in_first + in_second) / 2 - chance)
+
+
+def fit_whitening(vectors: Floats, speakers: Ints) -> State:
+    """(W + λI)^-½ for the within-speaker scatter W, up to a factor, as I − BᵀB."""
+    chosen = np.argsort(speakers, kind="stable")[:MOST_FITTED]
+    mean, scale = mean_and_scale(vectors)
+    residuals, speakers = np.clip((vectors[chosen] - mean) * scale, -CLIP, CLIP), speakers[chosen]
+    for speaker in np.unique(speakers):
+        residuals[speakers == speaker] -= residuals[speakers == speaker].mean(axis=0)
+    wide = residuals.shape[1] > len(residuals)
+    variances, axes = np.linalg.eigh(residuals @ residuals.T if wide else residuals.T @ residuals)
+    real = variances > max(1e-5 * variances[-1], 1e-6)
+    variances, axes = variances[real], axes[:, real].T
+    if wide:
+        axes = axes @ residuals / np.sqrt(variances)[:, None]
+    floor = SHRINKAGE * variances.sum() / residuals.shape[1]
+    removed = 1 - np.sqrt(floor / (variances + floor))
+    return {"mean": mean, "scale": scale, "basis": np.sqrt(removed)[:, None] * axes}
+
+
+def embed(vectors: Floats, whitening: State) -> Floats:
+    """Whitened, and of unit length."""
+    points = np.clip((vectors - whitening["mean"]) * whitening["scale"], -CLIP, CLIP)
+    points -= points @ whitening["basis"].T @ whitening["basis"]
+    return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
+
+
+class Dendrogram:
+    def __init__(self, embeddings: list[Floats], method: str = "average") -> None:
+        from scipy.cluster.hierarchy import linkage
+        from scipy.spatial.distance import squareform
+
+        points = np.hstack(embeddings) / np.float32(np.sqrt(len(embeddings)))
+        distances = np.maximum(1 - squareform(points @ points.T, checks=False), 0)
+        self.merges = (
+            linkage(np.sqrt(distances) if method == "ward" else distances, method)
+            if len(points) > 1
+            else None
+        )
+
+    def cut(self, value: float, criterion: str = "distance") -> Ints:
+        from scipy.cluster.hierarchy import fcluster
+
+        return (
+            np.zeros(1, dtype=np.int64)
+            if self.merges is None
+            else fcluster(self.merges, value, criterion) - 1
+        )
+
+
+@dataclass(frozen=True)
+class SpeakerFinder:
+    whitenings: dict[str, State]  # of the chosen views
+    threshold: float
+
+    def find(self, views: Views, count: int | None = None) -> Ints:
+        embeddings = [embed(views[name], whitening) for name, whitening in self.whitenings.items()]
+        if count:  # Ward's rule, because average linkage would spend clusters on outliers
+            return Dendrogram(embeddings, "ward").cut(count, "maxclust")
+        return Dendrogram(embeddings).cut(self.threshold)
+
+
+def rehearsal_groups(speakers: Ints, rng: np.random.Generator) -> list[Bools]:
+    """Groups of training speakers that each stand in for a test set; of two speakers or more, if possible."""
+    count = int(np.clip((speakers.max() + 1) // 2, 2, REHEARSALS))
+    groups = speaker_groups(speakers, np.zeros_like(speakers), count, rng)
+    return [groups == group for group in range(count)]
+
+
+def merge_clusterings(clusterings: list[Ints], masks: list[Bools]) -> Ints:
+    """One numbering for clusterings of disjoint groups."""
+    merged = np.zeros(len(masks[0]), dtype=np.int64)
+    for index, (clusters, mask) in enumerate(zip(clusterings, masks, strict=True)):
+        merged[mask] = clusters * len(masks) + index
+    return merged
+
+
+def fit_finder(
+    views: Views, speakers: Ints, groups: list[Bools], told_count: bool
+) -> tuple[SpeakerFinder, Ints]:
+    """The finder, and the clusters that it finds in each of `groups` when fitted on the other speakers."""
+    held_out = [
+        {
+            name: embed(vectors[group], fit_whitening(vectors[~group], speakers[~group]))
+            for name, vectors in views.items()
+        }
+        for group in groups
+    ]
+    best: tuple[float, list[str], float, list[Dendrogram]] = (-np.inf, [], 0, [])
+    for names in [list(views)] * (len(views) > 1) + [[name] for name in views]:
+        trees = [Dendrogram([embeddings[name] for name in names]) for embeddings in held_out]
+        agreement = [
+            np.mean(
+                [
+                    adjusted_rand_index(speakers[group], tree.cut(at))
+                    for group, tree in zip(groups, trees, strict=True)
+                ]
+            )
+            for at in THRESHOLDS
+        ]
+        # Smoothed, to land inside a range of good thresholds and not on its edge.
+        smoothed = np.convolve(agreement, np.hanning(9) / 4, mode="same")
+        plateau = np.flatnonzero(smoothed >= smoothed.max() - 1e-9)
+        if smoothed.max() > best[0]:
+            best = smoothed.max(), names, float(THRESHOLDS[plateau[len(plateau) // 2]]), trees
+    _, names, threshold, trees = best
+    found = [
+        Dendrogram([embeddings[name] for name in names], "ward").cut(len(set(speakers[group])), "maxclust")
+        if told_count
+        else tree.cut(threshold)
+        for group, embeddings, tree in zip(groups, held_out, trees, strict=True)
+    ]
+    finder = SpeakerFinder({name: fit_whitening(views[name], speakers) for name in names}, threshold)
+    return finder, merge_clusterings(found, groups)

@@ -1,0 +1,15 @@
+from typing import Literal
+
+from paraling.types import Count, NonNegative, Options
+
+
+class ClusterOptions(Options, frozen=True):
+    test_speakers: Literal["cluster", "known"]
+    cluster_method: Literal["learned", "glr"]
+    num_test_speakers: Count | Literal["auto"]
+
+
+class StandardizeOptions(Options, frozen=True):
+    standardize: Literal["auto", "global", "speaker"]
+    standardize_clip: NonNegative
+    speaker_shrinkage: bool

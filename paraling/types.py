@@ -1,0 +1,25 @@
+"""Names for the arrays and option values that pass between modules."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta, Struct
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+State = dict[str, NDArray[Any]]  # whatever was fitted, as plain arrays
+
+Natural = Annotated[int, Meta(ge=0)]
+Count = Annotated[int, Meta(ge=1)]
+Several = Annotated[int, Meta(ge=2)]
+Positive = Annotated[float, Meta(gt=0, le=1e12)]
+NonNegative = Annotated[float, Meta(ge=0, le=1e12)]
+Share = Annotated[float, Meta(ge=0, lt=1)]
+PathText = Annotated[str, Meta(description="a path, where it names an existing file")]
+NOT_EMPTY = Meta(min_length=1)
+
+
+class Options(Struct, frozen=True):
+    """Settings of one method. A field `a_b` is the option `--a-b`, whose default and help are in conf/."""

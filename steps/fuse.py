@@ -1,0 +1,65 @@
+#!/usr/bin/env python3
+"""Combine the streams' posteriors into the systems `fusion` and `fusion-global`, in <exp>/<target>/<fold>/systems/.
+
+The weights are fitted on the posteriors of held-out training utterances.
+"""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from paraling.classifiers.criteria import uar
+from paraling.classifiers.fusion import FusionOptions, fit_fusion
+from paraling.formats.archive import Archive
+from paraling.formats.state import flatten, save_state
+from paraling_cli.layout import FUSION, GLOBAL, Fold, Layout
+from paraling_cli.options import Scope
+from paraling_cli.step import Step, run_step
+from paraling_cli.systems import Summary, SystemFiles
+from paraling_cli.tasks import Task
+
+
+def fuse(
+    name: str, members: list[SystemFiles], target: str, fold: Fold, options: FusionOptions, out: Path
+) -> None:
+    archives = [Archive(member.cv) for member in members]
+    train = fold.train.training_set(target)
+    train = train.subset(np.array([all(key in archive for archive in archives) for key in train.utterances]))
+    cv = np.stack([archive.stack(train.utterances) for archive in archives])
+    test = np.stack([Archive(member.test).stack(fold.test.utterances) for member in members])
+    fusion = fit_fusion(cv, train.labels, options)
+    sources = {
+        member.summary().test_speakers
+        for member, weight in zip(members, fusion.weights, strict=True)
+        if weight
+    }
+    weights = dict(zip((member.name for member in members), fusion.weights.tolist(), strict=True))
+    summary = Summary(
+        uar(train.labels, fusion(cv)), "+".join(sorted(sources - {"none"})) or "none", weights=weights
+    )
+    SystemFiles(out, name).write(
+        (fold.test.utterances, fusion(test)), (train.utterances, fusion(cv)), summary
+    )
+    save_state(out / f"{name}.npz", flatten(fusion))
+
+
+def main(step: Step) -> None:
+    layout, options = Layout(step), step.settings[FusionOptions]
+    tasks = []
+    for target, fold in layout.runs():
+        folder = layout.systems(target, fold)
+        for suffix in "", GLOBAL:
+            members = [SystemFiles(folder, name + suffix) for name in layout.streams]
+            inputs = [
+                *fold.train.training_files(target),
+                *fold.test.files(),
+                *(file for member in members for file in member.all()),
+            ]
+            make = partial(fuse, FUSION + suffix, members, target, fold, options)
+            tasks.append(Task(folder, FUSION + suffix, make, inputs, [options]))
+    step.run("fusion", tasks, here=True)
+
+
+if __name__ == "__main__":
+    run_step(main, __doc__, "data exp", [FusionOptions, Scope])

@@ -1,0 +1,1 @@
+"""What the executables share: options, records of outputs, array jobs and progress."""

@@ -1,0 +1,85 @@
+"""Stages 2 and 3: an extractor run over a data directory, into feats/<name>/."""
+
+import shutil
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from paraling.corpus.data_dir import DataDir
+from paraling.features.base import Extractor
+from paraling.formats.archive import ArchiveWriter
+from paraling.formats.tables import read_table, write_lines, write_table
+from paraling_cli.shards import Shards
+from paraling_cli.step import Step
+from paraling_cli.tasks import RECORDS, Task, read_record
+
+
+def corpus_dir(data: Path) -> DataDir:
+    """A plain data directory serves as well as a recipe's data folder."""
+    return DataDir(data if (data / "wav.scp").exists() else data / "all")
+
+
+def _extract_shard(extractor: Extractor, shards: Shards, name: str, out: Path) -> None:
+    extractor.prepare()
+    writers: dict[str, ArchiveWriter] = {}
+    with ExitStack() as stack:
+        for key, outputs in shards.each(name, extractor.extract):
+            for output, value in outputs.items():
+                if isinstance(value, str):
+                    with (out / f"{name}.{output}").open("a", encoding="utf-8") as file:
+                        file.write(value)
+                    continue
+                if output not in writers:
+                    writers[output] = stack.enter_context(ArchiveWriter(out / f"{name}.{output}.scp"))
+                writers[output].write(key, value)
+    for output, columns in extractor.columns().items():
+        write_lines(out / f"{name}.{output}.columns", columns)
+
+
+def _join_shards(parts: list[Path], out: Path) -> None:
+    """shard3.feats.scp and its like become feats.scp. The arks stay where they are."""
+    for output in {part.name.partition(".")[2] for part in parts}:
+        files = [part for part in parts if part.name.partition(".")[2] == output]
+        if output.endswith(".scp"):
+            table = {key: value for file in files for key, value in read_table(file).items()}
+            write_table(out / output, table)
+        else:
+            with (out / output).open("wb") as joined:
+                for file in files[: 1 if output.endswith(".columns") else None]:
+                    with file.open("rb") as source:
+                        shutil.copyfileobj(source, joined)
+
+
+def extract(step: Step, title: str, extractors: dict[str, Extractor]) -> None:
+    data = corpus_dir(step.args.data)
+    step.require(data.path / "wav.scp")
+    by_need = {
+        need: Shards(data, need)
+        for need in {each.reads_text and data.has("text") for each in extractors.values()}
+    }
+    shards = {name: by_need[each.reads_text and data.has("text")] for name, each in extractors.items()}
+    tasks = []
+    for name, extractor in extractors.items():
+        files = extractor.files()
+        for shard in shards[name].clips:
+            task = shards[name].task(
+                step.args.feats / name, shard, partial(_extract_shard, extractor, shards[name], shard)
+            )
+            task.inputs, task.options = [*task.inputs, *files], [extractor.options]
+            task.weight *= extractor.cost
+            tasks.append(task)
+    step.run(f"{title} ({', '.join(extractors)})", tasks)
+    joins = []
+    for name in extractors:
+        folder = step.args.feats / name
+        shards[name].discard_others(folder)
+        records = [read_record(folder / RECORDS / f"{shard}.json") for shard in sorted(shards[name].clips)]
+        parts = [
+            folder / file
+            for record in records
+            if record
+            for file in record.outputs
+            if not file.endswith(".ark")
+        ]
+        joins.append(Task(folder, "index", partial(_join_shards, parts), [*parts, *data.audio_files()]))
+    step.run("index", joins, here=True, quiet=True)

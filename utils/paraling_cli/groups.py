@@ -1,0 +1,23 @@
+"""Every group of options, for checking a whole run's options before it starts."""
+
+from paraling.classifiers.fusion import FusionOptions
+from paraling.classifiers.svm import SvmOptions
+from paraling.corpus.folds import FoldOptions
+from paraling.features.base import FrameOptions
+from paraling.features.dnn_options import DnnOptions
+from paraling.speakers.options import ClusterOptions, StandardizeOptions
+from paraling_cli.layout import STREAM_GROUPS
+from paraling_cli.options import JobOptions, Seed
+
+ALL_GROUPS = [
+    JobOptions,
+    Seed,
+    FoldOptions,
+    FrameOptions,
+    ClusterOptions,
+    DnnOptions,
+    StandardizeOptions,
+    SvmOptions,
+    FusionOptions,
+    *STREAM_GROUPS,
+]

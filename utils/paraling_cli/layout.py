@@ -1,0 +1,111 @@
+"""Where an experiment keeps things, and what its options call for."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from paraling.corpus.data_dir import DataDir
+from paraling.errors import UserError, some_of
+from paraling.features.base import POSTERIORS, ByProduct, Features, FittedStream
+from paraling.features.dnn_options import EnsembleOptions
+from paraling.features.registry import STREAMS
+from paraling.formats.tables import read_lines
+from paraling.speakers.options import ClusterOptions
+from paraling_cli.options import Scope, Settings
+from paraling_cli.step import Step
+
+GLOBAL = "-global"
+FUSION = "fusion"
+HALVES = ("half1", "half2")
+RESERVED_TARGETS = {"checksum", "dur", "log", "shared", "speakers", "spk", "split"}
+STREAM_GROUPS = [Scope, EnsembleOptions, *(stream.options_type for stream in STREAMS.values())]
+
+
+def check_scope(scope: Scope) -> None:
+    if unknown := [name for name in scope.streams if name not in STREAMS]:
+        raise UserError(
+            f"--streams: there is no stream {some_of(unknown)}. Choose from: {' '.join(STREAMS)}."
+        )
+    for target in scope.targets:
+        if target in RESERVED_TARGETS or not re.fullmatch(r"\w[\w-]*", target):
+            raise UserError(
+                f"--targets: {target!r} cannot name a target. Use letters and digits, and none of {some_of(sorted(RESERVED_TARGETS), 9)}."
+            )
+
+
+def chosen_streams(settings: Settings) -> dict[str, Features]:
+    """In the registry's order, so that the order in --streams does not matter."""
+    check_scope(scope := settings[Scope])
+    return {
+        name: stream(settings[stream.options_type])
+        for name, stream in STREAMS.items()
+        if name in scope.streams
+    }
+
+
+def uses_dnn(stream: Features) -> bool:
+    return isinstance(stream, FittedStream) and stream.frames == POSTERIORS
+
+
+def needed_frames(settings: Settings) -> set[str]:
+    streams = chosen_streams(settings).values()
+    kinds = {stream.frames for stream in streams if isinstance(stream, FittedStream | ByProduct)}
+    if (clustering := settings[ClusterOptions]).test_speakers == "cluster":
+        kinds.add("mfcc" if clustering.cluster_method == "glr" else "voice")
+    return {settings[EnsembleOptions].dnn_frames if kind == POSTERIORS else kind for kind in kinds}
+
+
+@dataclass(frozen=True)
+class Fold:
+    name: str
+    train: DataDir
+    test: DataDir
+
+
+class Layout:
+    def __init__(self, step: Step) -> None:
+        self.step, self.exp = step, step.args.exp
+        self.streams = chosen_streams(step.settings)
+        self.targets = step.settings[Scope].targets
+        self.uses_dnn = any(map(uses_dnn, self.streams.values()))
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        data = self.step.args.data
+        names = read_lines(self.step.require(data / "folds"))
+        wanted = [f"fold{number}" for number in sorted(self.step.settings[Scope].folds)] or names
+        if unknown := [name for name in wanted if name not in names]:
+            raise UserError(f"--folds: there is no {some_of(unknown)}; {data} has folds 1 to {len(names)}.")
+        return [Fold(name, DataDir(data / name / "train"), DataDir(data / name / "test")) for name in wanted]
+
+    def runs(self) -> list[tuple[str, Fold]]:
+        return [(target, fold) for target in self.targets for fold in self.folds]
+
+    def features(self, name: str, output: str = "feats") -> Path:
+        """The scp of features that need no fitting."""
+        return self.step.args.feats / name / f"{output}.scp"
+
+    def speakers(self, fold: Fold) -> DataDir:
+        return DataDir(self.exp / "speakers" / fold.name)
+
+    def dnn(self, target: str, fold: Fold) -> Path:
+        return self.exp / target / fold.name / "dnn"
+
+    def systems(self, target: str, fold: Fold) -> Path:
+        return self.exp / target / fold.name / "systems"
+
+    def parts(self, stream: Features) -> tuple[str, ...]:
+        """Sub-folders that each get an SVM of their own. The test posteriors are their mean."""
+        halves = uses_dnn(stream) and self.step.settings[EnsembleOptions].dnn_protocol == "halves"
+        return HALVES if halves else ("",)
+
+    def vectors(self, name: str, target: str, fold: Fold, part: str) -> dict[int, Path]:
+        """The scp of a stream's utterance vectors at each of its sizes."""
+        stream = self.streams[name]
+        if not isinstance(stream, FittedStream):
+            return {0: self.features(name)}
+        folder = self.exp / (target if uses_dnn(stream) else "shared") / fold.name / name / part
+        return {size: folder / str(size) / "feats.scp" for size in sorted(stream.sizes())} or {
+            0: folder / "feats.scp"
+        }

@@ -1,0 +1,93 @@
+"""Work on audio, cut into shards so that it runs in parallel, resumes, and is redone only where it changed."""
+
+import math
+import os
+import shlex
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from paraling.corpus.data_dir import DataDir
+from paraling.errors import UserError, some_of
+from paraling.features.base import Clip
+from paraling_cli.digests import digest_of
+from paraling_cli.tasks import RECORDS, Task, discard
+
+Result = TypeVar("Result")
+BYTES_A_SHARD = 4 << 20
+FEWEST, MOST = 4, 256
+
+
+def audio_files(clips: Iterable[Clip]) -> list[str]:
+    files = []
+    for location, is_command in dict.fromkeys(
+        (clip.source.location, clip.source.is_command) for clip in clips
+    ):
+        if is_command:
+            words = shlex.shlex(location, posix=True, punctuation_chars=True)
+            words.whitespace_split = True
+            try:
+                files += filter(os.path.isfile, words)
+            except ValueError as error:
+                raise UserError(f"wav.scp: cannot read the command `{location}`: {error}.") from error
+        else:
+            files.append(location)
+    return files
+
+
+class Shards:
+    """An utterance's shard follows from its recording's id, so that adding a file disturbs one shard."""
+
+    def __init__(self, data: DataDir, with_text: bool = False) -> None:
+        sources = data.sources()
+        texts = dict(zip(sources, data.column("text", sources), strict=True)) if with_text else {}
+        recordings = (
+            {key: value.split()[0] for key, value in data.table("segments").items()}
+            if data.has("segments")
+            else {}
+        )
+        clips = [Clip(key, source, texts.get(key)) for key, source in sorted(sources.items())]
+        if not clips:
+            raise UserError(f"{data.path} lists no utterances.")
+        files = audio_files(clips)
+        if missing := [file for file in files if not os.path.isfile(file)]:
+            raise UserError(f"{data.path / 'wav.scp'}: no audio file at {some_of(missing)}.")
+        wanted = min(sum(map(os.path.getsize, files)) / BYTES_A_SHARD, len(clips) / 32, MOST)
+        count = 2 ** math.ceil(math.log2(max(wanted, FEWEST)))
+        self.clips: dict[str, list[Clip]] = defaultdict(list)
+        for clip in sorted(clips, key=lambda clip: recordings.get(clip.key, "")):
+            self.clips[f"shard{zlib.crc32(recordings.get(clip.key, clip.key).encode()) % count + 1}"].append(
+                clip
+            )
+
+    def task(self, folder: Path, name: str, make: Callable[[Path], None]) -> Task:
+        clips = self.clips[name]
+        listing = [
+            (
+                clip.key,
+                clip.source.start,
+                clip.source.end,
+                clip.source.is_command and clip.source.location,
+                clip.text,
+            )
+            for clip in clips
+        ]
+        return Task(folder, name, make, audio_files(clips), details=digest_of(listing), weight=len(clips))
+
+    def each(self, name: str, compute: Callable[[Clip], Result]) -> Iterator[tuple[str, Result]]:
+        """Results by utterance. Those that fail are reported together, at the end."""
+        problems = []
+        for clip in self.clips[name]:
+            try:
+                yield clip.key, compute(Clip(clip.key, clip.source, clip.text))  # a copy, to let its audio go
+            except UserError as error:
+                problems.append(f"utterance {clip.key}: {error}")
+        if problems:
+            raise UserError("\n".join(problems))
+
+    def discard_others(self, folder: Path) -> None:
+        for path in (folder / RECORDS).glob("shard*.json"):
+            if path.stem not in self.clips:
+                discard(path)

@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# Sourced by a recipe's run.sh: reads its options, enters the work directory, and defines `stage`.
+set -euo pipefail
+
+. "$PARALING_ROOT/cmd.sh"
+
+# shellcheck disable=SC2034  # `corpus` is for the recipe
+declare first_stage last_stage corpus work_dir config
+assignments=$(resolve_options.py "$0" "$@")
+eval "$assignments"
+cd "$work_dir"
+
+# stage <number> <title> <step> <arguments>...
+stage() {
+  if (($1 >= first_stage && $1 <= last_stage)); then
+    echo "Stage $1: $2"
+    "$3" --config "$config" "${@:4}"
+  fi
+}
