@@ -24,7 +24,7 @@ def fit_and_pool(
 ) -> None:
     frames = Archive(scp)
     train = [utterance for utterance in fold.train.utterances if whole or utterance in frames]
-    state = stream.fit(lambda: frames.select(train), size, np.random.default_rng([seed, size]))
+    state = stream.fit(frames.select(train), size, np.random.default_rng([seed, size]))
     if state:
         save_state(out / "model.npz", state)
     utterances = sorted([*train, *fold.test.utterances])

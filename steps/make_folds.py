@@ -30,7 +30,7 @@ def scan_audio(step: Step, corpus: DataDir) -> None:
     shards, folder = Shards(corpus), step.args.data / "scan"
 
     def scan(name: str, out: Path) -> None:
-        write_table(out / name, dict(shards.each(name, measure)))
+        write_table(out / name, dict(shards.each(name, partial(map, measure))))
 
     def join(out: Path) -> None:
         rows = {

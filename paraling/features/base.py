@@ -14,6 +14,7 @@ from paraling.formats.audio import AudioSource
 from paraling.types import Floats, Options, State
 
 FrameKind = Literal["mfcc", "fbank", "lld"]
+Outputs = dict[str, Floats | str]
 POSTERIORS = "posteriors"  # the frame DNNs' output, as the input of a fitted stream
 
 
@@ -46,14 +47,18 @@ class Extractor(Features, ABC):
     """Features that need no fitting: a matrix of frames (stage 2) or one vector (stage 3)."""
 
     reads_text: ClassVar[bool] = False
+    batch: ClassVar[int] = 1  # the most clips that `extract_many` should get
     cost: ClassVar[float] = 1  # time for an utterance, roughly, in units of MFCC's
 
     def prepare(self) -> None:
         """Load what all utterances share, so that a failure is not blamed on one of them."""
 
     @abstractmethod
-    def extract(self, clip: Clip) -> dict[str, Floats | str]:
+    def extract(self, clip: Clip) -> Outputs:
         """The features as "feats", and by-products: an array goes to an archive, text to a file."""
+
+    def extract_many(self, clips: list[Clip]) -> list[Outputs]:
+        return [self.extract(clip) for clip in clips]
 
     def files(self) -> list[Path]:
         """Files other than the audio on which the features depend."""
@@ -93,8 +98,8 @@ class FittedStream(Features, ABC):
         """Time beside other streams and sizes, roughly."""
         return 1
 
-    def fit(self, utterances: Callable[[], Iterable[Floats]], size: int, rng: np.random.Generator) -> State:
-        """Each call of `utterances` reads the training set's frames anew, so they need not fit in memory."""
+    def fit(self, utterances: Iterable[Floats], size: int, rng: np.random.Generator) -> State:
+        """`utterances` streams the training set's frames, which need not fit in memory."""
         return {}
 
     @abstractmethod

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from paraling.features.base import ByProduct, Clip, Extractor
+from paraling.features.base import ByProduct, Clip, Extractor, Outputs
 from paraling.formats.audio import INT16_SCALE, SAMPLE_RATE
 from paraling.types import Floats
 
@@ -55,7 +55,7 @@ def descriptors_and_functionals(samples: Floats) -> tuple[Floats, Floats]:
 class Descriptors(Extractor):
     cost = 20
 
-    def extract(self, clip: Clip) -> dict[str, Floats | str]:
+    def extract(self, clip: Clip) -> Outputs:
         return dict(zip(SINKS, descriptors_and_functionals(clip.samples), strict=True))
 
     def columns(self) -> dict[str, list[str]]:

@@ -2,6 +2,9 @@
 
 from paraling.features.base import Extractor, Features
 from paraling.features.compare import Compare, Descriptors
+from paraling.features.boaw import BagOfAudioWords
+from paraling.features.encoder import Encoder
+from paraling.features.fisher import FisherVectors
 from paraling.features.spectral import Fbank, Mfcc
 from paraling.features.thresholding import Thresholding
 from paraling.features.voice import Voice
@@ -11,4 +14,7 @@ FRAMES: dict[str, type[Extractor]] = {"mfcc": Mfcc, "fbank": Fbank, "lld": Descr
 STREAMS: dict[str, type[Features]] = {
     "compare": Compare,
     "pt": Thresholding,
+    "boaw": BagOfAudioWords,
+    "fisher": FisherVectors,
+    "encoder": Encoder,
 }

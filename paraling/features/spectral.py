@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from paraling.features.base import Clip, Extractor
+from paraling.features.base import Clip, Extractor, Outputs
 from paraling.formats.audio import INT16_SCALE, SAMPLE_RATE
 from paraling.types import Floats
 
@@ -78,7 +78,7 @@ def _names_with_deltas(names: list[str]) -> dict[str, list[str]]:
 
 
 class Mfcc(Extractor):
-    def extract(self, clip: Clip) -> dict[str, Floats | str]:
+    def extract(self, clip: Clip) -> Outputs:
         return {"feats": mfcc(clip.samples)}
 
     def columns(self) -> dict[str, list[str]]:
@@ -86,7 +86,7 @@ class Mfcc(Extractor):
 
 
 class Fbank(Extractor):
-    def extract(self, clip: Clip) -> dict[str, Floats | str]:
+    def extract(self, clip: Clip) -> Outputs:
         return {"feats": fbank(clip.samples)}
 
     def columns(self) -> dict[str, list[str]]:

@@ -23,7 +23,7 @@ def _extract_shard(extractor: Extractor, shards: Shards, name: str, out: Path) -
     extractor.prepare()
     writers: dict[str, ArchiveWriter] = {}
     with ExitStack() as stack:
-        for key, outputs in shards.each(name, extractor.extract):
+        for key, outputs in shards.each(name, extractor.extract_many, extractor.batch):
             for output, value in outputs.items():
                 if isinstance(value, str):
                     with (out / f"{name}.{output}").open("a", encoding="utf-8") as file:

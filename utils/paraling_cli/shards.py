@@ -1,4 +1,4 @@
-"""Work on audio, cut into shards so that it runs in parallel, resumes, and is redone only where it changed."""
+"""Work on audio, in shards that run in parallel, resume, and are redone only where the audio changed."""
 
 import math
 import os
@@ -6,17 +6,20 @@ import shlex
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from paraling.corpus.data_dir import DataDir
 from paraling.errors import UserError, some_of
 from paraling.features.base import Clip
+from paraling.formats.audio import SAMPLE_RATE
 from paraling_cli.digests import digest_of
 from paraling_cli.tasks import RECORDS, Task, discard
 
 Result = TypeVar("Result")
 BYTES_A_SHARD = 4 << 20
+BATCH_SAMPLES = 300 * SAMPLE_RATE
 FEWEST, MOST = 4, 256
 
 
@@ -76,14 +79,24 @@ class Shards:
         ]
         return Task(folder, name, make, audio_files(clips), details=digest_of(listing), weight=len(clips))
 
-    def each(self, name: str, compute: Callable[[Clip], Result]) -> Iterator[tuple[str, Result]]:
+    def each(
+        self, name: str, compute: Callable[[list[Clip]], Iterable[Result]], batch: int = 1
+    ) -> Iterator[tuple[str, Result]]:
         """Results by utterance. Those that fail are reported together, at the end."""
         problems = []
-        for clip in self.clips[name]:
+        waiting = [replace(clip) for clip in reversed(self.clips[name])]  # copies, to let their audio go
+        while waiting:
+            clips = [waiting.pop()]
             try:
-                yield clip.key, compute(Clip(clip.key, clip.source, clip.text))  # a copy, to let its audio go
+                while (
+                    waiting
+                    and len(clips) < batch
+                    and sum(len(clip.samples) for clip in clips) < BATCH_SAMPLES
+                ):
+                    clips.append(waiting.pop())
+                yield from zip((clip.key for clip in clips), compute(clips), strict=True)
             except UserError as error:
-                problems.append(f"utterance {clip.key}: {error}")
+                problems.append(f"utterance {clips[0].key}: {error}" if batch == 1 else str(error))
         if problems:
             raise UserError("\n".join(problems))
 
