@@ -14,9 +14,7 @@ from paraling_cli.preparers import find_audio, run_preparer
 
 VOICES, TAKES, SYLLABLES = 12, 4, 6
 NAME = r"(?P<speaker>voice\d+)-(?P<manner>[a-z]+)-\d+"
-FORMANTS = np.array(
-    [(730, 1090, 2440), (530, 1840, 2480), (270, 2290, 3010), (570, 840, 2410), (300, 870, 2240)]
-)
+FORMANTS = np.array([(730, 1090, 2440), (530, 1840, 2480), (270, 2290, 3010), (570, 840, 2410), (300, 870, 2240)])
 # Pitch, pitch range, tempo, brightness and breathiness, in units of their variation from take to take.
 MANNERS = {
     "calm": (-0.5, -1.0, -0.5, -0.5, -1.0),
@@ -41,9 +39,7 @@ def babble(pitch: float, tract: float, style: Floats, rng: np.random.Generator) 
         sound = lfilter([1], [1, -np.clip(0.6 - 0.08 * brightness, 0, 0.95)], sound)
         for formant in vowel * tract:
             radius = np.exp(-np.pi * (60 + 0.04 * formant) / SAMPLE_RATE)
-            sound = lfilter(
-                [1], [1, -2 * radius * np.cos(2 * np.pi * formant / SAMPLE_RATE), radius**2], sound
-            )
+            sound = lfilter([1], [1, -2 * radius * np.cos(2 * np.pi * formant / SAMPLE_RATE), radius**2], sound)
         pieces += [np.zeros(rng.integers(200, 900)), sound / sound.std() * np.hanning(length) ** 0.5]
     speech = np.concatenate(pieces)
     return 0.04 * np.exp(0.2 * rng.normal()) * speech + rng.normal(0, 3e-4, len(speech))

@@ -61,9 +61,7 @@ def cluster(fold: Fold, scps: dict[str, Path], options: ClusterOptions, seed: in
     else:
         views = {name: archive.stack(fold.train.utterances) for name, archive in archives.items()}
         finder, train = fit_finder(views, speakers, groups, told_count=count is not None)
-        test = finder.find(
-            {name: archives[name].stack(fold.test.utterances) for name in finder.whitenings}, count
-        )
+        test = finder.find({name: archives[name].stack(fold.test.utterances) for name in finder.whitenings}, count)
         save_state(out / "finder.npz", flatten(finder))
     write_speakers(out, fold, train, test, "cluster")
 
@@ -73,11 +71,7 @@ def main(step: Step) -> None:
     scps = {"mfcc": layout.features("mfcc")}
     if options.cluster_method == "learned":
         scps = {"voice": layout.features("voice")}
-        scps |= {
-            name: layout.features(name, stream.voice)
-            for name, stream in layout.streams.items()
-            if stream.voice
-        }
+        scps |= {name: layout.features(name, stream.voice) for name, stream in layout.streams.items() if stream.voice}
     known = options.test_speakers == "known"
     features = [] if known else [file for scp in scps.values() for file in step.archive_files(scp)]
     tasks = [

@@ -50,9 +50,7 @@ def join(scps: list[Path], target: str, fold: Fold, out: Path) -> None:
 def pool(scp: Path, target: str, fold: Fold, out: Path) -> None:
     train, archive = fold.train.training_set(target), Archive(scp)
     for name, rule in COMPARATORS.items():
-        test, cv = (
-            np.stack(list(map(rule, archive.select(data.utterances)))) for data in (fold.test, fold.train)
-        )
+        test, cv = (np.stack(list(map(rule, archive.select(data.utterances)))) for data in (fold.test, fold.train))
         SystemFiles(out, name).write(
             (fold.test.utterances, test), (train.utterances, cv), Summary(uar(train.labels, cv))
         )
@@ -78,9 +76,7 @@ def main(step: Step) -> None:
         ]
         for part in ("", *HALVES) if ensemble.dnn_protocol == "halves" else ("",):
             make = partial(run_networks, scp, pairs, part, fold, options)
-            shards += [
-                Task(dnn / part, shard, partial(make, shard), inputs, [options, ensemble]) for shard in SHARDS
-            ]
+            shards += [Task(dnn / part, shard, partial(make, shard), inputs, [options, ensemble]) for shard in SHARDS]
             scps = [dnn / part / f"{shard}.scp" for shard in SHARDS]
             joins.append(Task(dnn / part, "index", partial(join, scps, target, fold), [*scps, *labels]))
         posteriors = [dnn / "post.scp", *(dnn / f"{shard}.ark" for shard in SHARDS)]

@@ -20,27 +20,17 @@ from paraling_cli.systems import Summary, SystemFiles
 from paraling_cli.tasks import Task
 
 
-def fuse(
-    name: str, members: list[SystemFiles], target: str, fold: Fold, options: FusionOptions, out: Path
-) -> None:
+def fuse(name: str, members: list[SystemFiles], target: str, fold: Fold, options: FusionOptions, out: Path) -> None:
     archives = [Archive(member.cv) for member in members]
     train = fold.train.training_set(target)
     train = train.subset(np.array([all(key in archive for archive in archives) for key in train.utterances]))
     cv = np.stack([archive.stack(train.utterances) for archive in archives])
     test = np.stack([Archive(member.test).stack(fold.test.utterances) for member in members])
     fusion = fit_fusion(cv, train.labels, options)
-    sources = {
-        member.summary().test_speakers
-        for member, weight in zip(members, fusion.weights, strict=True)
-        if weight
-    }
+    sources = {member.summary().test_speakers for member, weight in zip(members, fusion.weights, strict=True) if weight}
     weights = dict(zip((member.name for member in members), fusion.weights.tolist(), strict=True))
-    summary = Summary(
-        uar(train.labels, fusion(cv)), "+".join(sorted(sources - {"none"})) or "none", weights=weights
-    )
-    SystemFiles(out, name).write(
-        (fold.test.utterances, fusion(test)), (train.utterances, fusion(cv)), summary
-    )
+    summary = Summary(uar(train.labels, fusion(cv)), "+".join(sorted(sources - {"none"})) or "none", weights=weights)
+    SystemFiles(out, name).write((fold.test.utterances, fusion(test)), (train.utterances, fusion(cv)), summary)
     save_state(out / f"{name}.npz", flatten(fusion))
 
 

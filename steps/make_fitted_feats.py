@@ -19,18 +19,14 @@ from paraling_cli.step import Step, run_step
 from paraling_cli.tasks import Task
 
 
-def fit_and_pool(
-    stream: FittedStream, scp: Path, fold: Fold, whole: bool, size: int, seed: int, out: Path
-) -> None:
+def fit_and_pool(stream: FittedStream, scp: Path, fold: Fold, whole: bool, size: int, seed: int, out: Path) -> None:
     frames = Archive(scp)
     train = [utterance for utterance in fold.train.utterances if whole or utterance in frames]
     state = stream.fit(frames.select(train), size, np.random.default_rng([seed, size]))
     if state:
         save_state(out / "model.npz", state)
     utterances = sorted([*train, *fold.test.utterances])
-    write_archive(
-        out / "feats.scp", zip(utterances, map(stream.pooler(state), frames.select(utterances)), strict=True)
-    )
+    write_archive(out / "feats.scp", zip(utterances, map(stream.pooler(state), frames.select(utterances)), strict=True))
 
 
 def main(step: Step) -> None:
@@ -42,9 +38,7 @@ def main(step: Step) -> None:
         for target, fold in layout.runs():
             for part in layout.parts(stream):
                 scp = (
-                    layout.dnn(target, fold) / part / "post.scp"
-                    if uses_dnn(stream)
-                    else layout.features(stream.frames)
+                    layout.dnn(target, fold) / part / "post.scp" if uses_dnn(stream) else layout.features(stream.frames)
                 )
                 inputs = [*fold.train.files(), *fold.test.files(), *step.archive_files(scp)]
                 for size, output in layout.vectors(name, target, fold, part).items():

@@ -7,13 +7,11 @@ The folds follow utt2split (train, dev or test) if there is one, or else spk2fol
 from functools import partial
 from pathlib import Path
 
-import xxhash
-
 from paraling.corpus.data_dir import DataDir, subset_tables, write_data_dir, write_spk2utt
 from paraling.corpus.folds import FoldOptions, fold_problems, make_folds
 from paraling.errors import UserError, some_of
 from paraling.features.base import Clip
-from paraling.formats.audio import SAMPLE_RATE
+from paraling.formats.audio import SAMPLE_RATE, checksum
 from paraling.formats.tables import read_table, write_lines, write_table
 from paraling_cli.layout import check_scope
 from paraling_cli.options import Scope
@@ -23,7 +21,7 @@ from paraling_cli.tasks import Task
 
 
 def measure(clip: Clip) -> str:
-    return f"{len(clip.samples) / SAMPLE_RATE} {xxhash.xxh3_64_hexdigest(clip.samples.tobytes())}"
+    return f"{len(clip.samples) / SAMPLE_RATE} {checksum(clip.samples)}"
 
 
 def scan_audio(step: Step, corpus: DataDir) -> None:
@@ -33,9 +31,7 @@ def scan_audio(step: Step, corpus: DataDir) -> None:
         write_table(out / name, dict(shards.each(name, partial(map, measure))))
 
     def join(out: Path) -> None:
-        rows = {
-            key: value.split() for name in shards.clips for key, value in read_table(folder / name).items()
-        }
+        rows = {key: value.split() for name in shards.clips for key, value in read_table(folder / name).items()}
         for column, name in enumerate(["utt2dur", "utt2checksum"]):
             write_table(out / name, {key: row[column] for key, row in rows.items()})
 
@@ -59,9 +55,7 @@ def main(step: Step) -> None:
     folds = make_folds(corpus, scope.targets[0], options)
     if problems := fold_problems(corpus, folds, scope.targets):
         raise UserError("\n".join(problems))
-    tables = {
-        name: corpus.table(name) for name in corpus.table_names() if options.use_dev or name != "utt2split"
-    }
+    tables = {name: corpus.table(name) for name in corpus.table_names() if options.use_dev or name != "utt2split"}
     inputs = [corpus.path / name for name in (*corpus.table_names(), "spk2fold") if corpus.has(name)]
     names = [f"fold{number}" for number in range(1, len(folds) + 1)]
 

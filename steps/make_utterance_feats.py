@@ -8,8 +8,10 @@ import shutil
 from functools import partial
 from pathlib import Path
 
+from paraling.errors import UserError, some_of
 from paraling.features.base import ByProduct, Extractor
 from paraling.formats.archive import Archive, write_archive
+from paraling.formats.tables import read_table
 from paraling_cli.extraction import extract
 from paraling_cli.layout import STREAM_GROUPS, chosen_streams
 from paraling_cli.step import Step, run_step
@@ -19,6 +21,16 @@ from paraling_cli.tasks import Task
 def gather(scp: Path, out: Path) -> None:
     write_archive(out / "feats.scp", Archive(scp).items())
     shutil.copy(scp.with_suffix(".columns"), out / "feats.columns")
+
+
+def refuse_seen_test_audio(data: Path, name: str, extractor: Extractor) -> None:
+    seen = extractor.trained_on()
+    for table in sorted(data.glob("fold*/test/utt2checksum")) if seen else []:
+        if leaked := [key for key, checksum in read_table(table).items() if checksum in seen]:
+            raise UserError(
+                f"The model of `{name}` was trained on test utterances of {table.parent}: {some_of(leaked)}.\n"
+                "Train it on other speakers."
+            )
 
 
 def main(step: Step) -> None:
@@ -32,6 +44,7 @@ def main(step: Step) -> None:
                 here=True,
             )
         elif isinstance(stream, Extractor):
+            refuse_seen_test_audio(step.args.data, name, stream)
             extract(step, "vectors", {name: stream})
 
 

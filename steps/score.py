@@ -44,15 +44,10 @@ def aligned(rows: Rows, left: int) -> list[str]:
 
 
 def prediction_rows(predictions: Predictions, paths: dict[str, str]) -> Rows:
-    rows = sorted(
-        zip(predictions.utterances, predictions.predicted, predictions.posteriors.tolist(), strict=True)
-    )
+    rows = sorted(zip(predictions.utterances, predictions.predicted, predictions.posteriors.tolist(), strict=True))
     return [
         ["utt", "path", "prediction", *predictions.classes],
-        *(
-            [key, paths[key], predictions.classes[best], *(f"{p:.6f}" for p in row)]
-            for key, best, row in rows
-        ),
+        *([key, paths[key], predictions.classes[best], *(f"{p:.6f}" for p in row)] for key, best, row in rows),
     ]
 
 
@@ -93,7 +88,9 @@ def summary_lines(results: list[Result], speakers: Rows) -> list[str]:
         lines.append(f"Found against true test speakers: mean adjusted Rand index {agreement:.2f}")
     headlines = [result for result in results if result.system == FUSION]
     for result in headlines:
-        title = f"{result.target}: {FUSION} of {', '.join(result.summaries[0].weights)}, {len(result.summaries)} fold(s)"
+        title = (
+            f"{result.target}: {FUSION} of {', '.join(result.summaries[0].weights)}, {len(result.summaries)} fold(s)"
+        )
         if np.isnan(result.predictions.uar):
             lines += ["", f"{title}: the test set has no labels, so it has predictions and no score"]
         else:
@@ -102,9 +99,7 @@ def summary_lines(results: list[Result], speakers: Rows) -> list[str]:
                 f"{title}: UAR {percent(result.predictions.uar)}",
                 *aligned(confusion_rows(result.predictions), 1),
             ]
-    if len(headlines) > 1 and (
-        mean := percent(float(np.mean([result.predictions.uar for result in headlines])))
-    ):
+    if len(headlines) > 1 and (mean := percent(float(np.mean([result.predictions.uar for result in headlines])))):
         lines += ["", f"Mean UAR of {FUSION} over the targets: {mean}"]
     return lines
 
@@ -117,9 +112,7 @@ def score(layout: Layout, clustered: list[Fold], out: Path) -> None:
             out / result.target / "predictions" / f"{result.system}.csv",
             prediction_rows(result.predictions, paths),
         )
-        write_csv(
-            out / result.target / "confusion" / f"{result.system}.csv", confusion_rows(result.predictions)
-        )
+        write_csv(out / result.target / "confusion" / f"{result.system}.csv", confusion_rows(result.predictions))
     write_csv(out / "results.csv", result_rows(results))
     write_csv(out / "speakers.csv", speakers)
     write_lines(out / "summary.txt", summary_lines(results, speakers))
@@ -136,9 +129,7 @@ def main(step: Step) -> None:
             *fold.test.audio_files(),
         ]
         inputs += [
-            file
-            for name in system_names(layout)
-            for file in SystemFiles(layout.systems(target, fold), name).all()
+            file for name in system_names(layout) for file in SystemFiles(layout.systems(target, fold), name).all()
         ]
     step.run(
         "scores",

@@ -32,9 +32,7 @@ def training_frames(scp: Path, fold: Fold, options: DnnOptions) -> "FrameStore":
     return FrameStore(Archive(scp).select(fold.train.utterances), options)
 
 
-def train_pair(
-    scp: Path, target: str, fold: Fold, options: DnnOptions, seed: int, pair: int, out: Path
-) -> None:
+def train_pair(scp: Path, target: str, fold: Fold, options: DnnOptions, seed: int, pair: int, out: Path) -> None:
     from paraling.features.dnn import train_networks
 
     train, store = fold.train.training_set(target), training_frames(scp, fold, options)
@@ -42,9 +40,7 @@ def train_pair(
     halves = complementary_halves(train, rng)
     subsets = [np.flatnonzero(np.repeat(half, store.lengths)) for half in halves]
     labels = np.repeat(train.labels, store.lengths)
-    save_state(
-        out / f"pair{pair}.npz", train_networks(store, labels, len(train.classes), subsets, options, rng)
-    )
+    save_state(out / f"pair{pair}.npz", train_networks(store, labels, len(train.classes), subsets, options, rng))
     write_table(out / f"pair{pair}.utt2net", dict(zip(train.utterances, 1 + halves[1], strict=True)))
 
 

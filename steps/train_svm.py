@@ -37,15 +37,11 @@ def train_stream(layout: Layout, name: str, target: str, fold: Fold, out: Path) 
     for part in layout.parts(layout.streams[name]):
         archives = {size: Archive(scp) for size, scp in layout.vectors(name, target, fold, part).items()}
         present = archives[min(archives)]
-        train = everyone.subset(
-            np.array([not part or utterance in present for utterance in everyone.utterances])
-        )
+        train = everyone.subset(np.array([not part or utterance in present for utterance in everyone.utterances]))
         system, validation = train_system(
             ((size, archive.stack(train.utterances)) for size, archive in archives.items()),
             train,
-            number_by_appearance(found.column("train_utt2spk", train.utterances))
-            if blind
-            else train.speakers,
+            number_by_appearance(found.column("train_utt2spk", train.utterances)) if blind else train.speakers,
             standardize,
             settings[SvmOptions],
             settings[Seed].seed,
@@ -59,9 +55,7 @@ def train_stream(layout: Layout, name: str, target: str, fold: Fold, out: Path) 
     label_of = dict(zip(everyone.utterances, everyone.labels, strict=True))
     truth = np.array([label_of[utterance] for utterance in cv_ids])
     test_alone, test = np.mean(tests, axis=0)
-    cv_alone, cv = (
-        np.concatenate([getattr(each, kind) for each in validations]) for kind in ("alone", "posteriors")
-    )
+    cv_alone, cv = (np.concatenate([getattr(each, kind) for each in validations]) for kind in ("alone", "posteriors"))
     by_speaker = any(system.by_speaker for system in systems.values())
     alone = Summary(uar(truth, cv_alone), chosen=[each.chosen[0] for each in validations])
     summary = Summary(
@@ -85,17 +79,11 @@ def main(step: Step) -> None:
         if step.settings[StandardizeOptions].standardize != "global":
             inputs += [layout.speakers(fold).path / name for name in SPEAKER_FILES]
         for name, stream in layout.streams.items():
-            scps = [
-                scp
-                for part in layout.parts(stream)
-                for scp in layout.vectors(name, target, fold, part).values()
-            ]
+            scps = [scp for part in layout.parts(stream) for scp in layout.vectors(name, target, fold, part).values()]
             vectors = [file for scp in scps for file in step.archive_files(scp)]
             make = partial(train_stream, layout, name, target, fold)
             tasks.append(
-                Task(
-                    layout.systems(target, fold), name, make, inputs + vectors, options, weight=1 + len(scps)
-                )
+                Task(layout.systems(target, fold), name, make, inputs + vectors, options, weight=1 + len(scps))
             )
     step.run("SVMs", tasks)
 

@@ -2,6 +2,7 @@
 # Sourced by a recipe's run.sh: reads its options, enters the work directory, and defines `stage`.
 set -euo pipefail
 
+# shellcheck source=cmd.sh
 . "$PARALING_ROOT/cmd.sh"
 
 # shellcheck disable=SC2034  # `corpus` is for the recipe

@@ -25,14 +25,12 @@ def recipe_parser(script: Path) -> Parser:
     lines = script.read_text(encoding="utf-8").splitlines()
     about = [line[2:] for line in lines if line.startswith("# ") and "shellcheck" not in line]
     stages = [
-        f"  {words[1]:>2}  {words[2]}"
-        for words in (shlex.split(line) for line in lines if line.startswith("stage "))
+        f"  {words[1]:>2}  {words[2]}" for words in (shlex.split(line) for line in lines if line.startswith("stage "))
     ]
-    epilog = f"Any option in {ROOT / 'conf'} may be given too.\nThe recipe's conf/recipe.conf overrides the defaults."
+    epilog = f"Any option in {ROOT}/conf/defaults may be given too.\n"
+    epilog += "The recipe's conf/recipe.conf overrides the defaults."
     parser = Parser("\n".join([*about, "", "stages:", *stages]), [], prog=script.name, epilog=epilog)
-    parser.add_argument(
-        "--stage", type=int, choices=STAGES, default=0, metavar="N", help="the first stage to run"
-    )
+    parser.add_argument("--stage", type=int, choices=STAGES, default=0, metavar="N", help="the first stage to run")
     parser.add_argument(
         "--stop-stage",
         type=int,
@@ -41,9 +39,7 @@ def recipe_parser(script: Path) -> Parser:
         metavar="N",
         help="the last stage to run",
     )
-    parser.add_argument(
-        "--corpus", type=Path, metavar="PATH", help="a copy of the corpus, instead of stage 0"
-    )
+    parser.add_argument("--corpus", type=Path, metavar="PATH", help="a copy of the corpus, instead of stage 0")
     parser.add_argument(
         "--work-dir",
         type=Path,
@@ -72,9 +68,7 @@ def main(script: Path, argv: list[str]) -> None:
     if args.corpus and not args.corpus.exists():
         raise UserError(f"--corpus: there is no {args.corpus}.")
     # `--config conf/paper.conf` works from any directory.
-    configs = [
-        next(filter(Path.exists, (path, script.parent / path, ROOT / path)), path) for path in args.config
-    ]
+    configs = [next(filter(Path.exists, (path, script.parent / path, ROOT / path)), path) for path in args.config]
     args.config = [*filter(Path.exists, [script.parent / "conf/recipe.conf"]), *configs]
     settings = settings_of(args)
     settings.given.setdefault("cmd", Setting(os.environ.get("train_cmd", defaults()["cmd"].text), "cmd.sh"))  # noqa: SIM112

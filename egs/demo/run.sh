@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A demonstration on synthetic voices: four manners, twelve speakers, three folds. It downloads nothing.
+# shellcheck source=path.sh
 . "$(dirname "$0")/../../path.sh" || exit
 . recipe.sh
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # EmoDB: seven acted emotions in German, ten speakers, each left out in turn.
+# shellcheck source=path.sh
 . "$(dirname "$0")/../../path.sh" || exit
 . recipe.sh
 

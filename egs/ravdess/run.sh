@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # RAVDESS: eight acted emotions, 24 speakers, six speaker-independent folds.
+# shellcheck source=path.sh
 . "$(dirname "$0")/../../path.sh" || exit
 . recipe.sh
 

@@ -49,9 +49,7 @@ def calibrate(
         posteriors = Calibration(parameters[:sources], parameters[sources:])(scores)
         errors = weights * (posteriors - targets)
         loss = -np.sum(weights * targets * np.log(posteriors + 1e-300)) + penalties @ parameters**2 / 2
-        return float(loss), np.r_[
-            np.tensordot(scores, errors, 2), errors.sum(axis=0)
-        ] + penalties * parameters
+        return float(loss), np.r_[np.tensordot(scores, errors, 2), errors.sum(axis=0)] + penalties * parameters
 
     start = np.r_[np.full(sources, 1 / sources), np.zeros(classes)]
     bounds = [(least_slope, None)] * sources + [(None, None)] * classes

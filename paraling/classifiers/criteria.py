@@ -27,9 +27,7 @@ def balanced_weights(labels: Ints) -> Floats:
 
 
 def log_loss(truth: Ints, posteriors: Floats) -> float:
-    return float(
-        -balanced_weights(truth) @ np.log(np.maximum(posteriors[np.arange(len(truth)), truth], 1e-12))
-    )
+    return float(-balanced_weights(truth) @ np.log(np.maximum(posteriors[np.arange(len(truth)), truth], 1e-12)))
 
 
 def merit(truth: Ints, posteriors: Floats) -> tuple[float, float]:

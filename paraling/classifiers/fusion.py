@@ -45,9 +45,7 @@ def weight_grid(streams: int, step: float) -> Floats:
     if comb(units + streams - 1, streams - 1) > MOST_WEIGHTINGS:
         raise UserError(f"Over {MOST_WEIGHTINGS} weightings of {streams} streams: raise --fusion-step.")
     # Stars and bars: the gaps between the bars are the shares.
-    bars = np.array(
-        [(-1, *cut, units + streams - 1) for cut in combinations(range(units + streams - 1), streams - 1)]
-    )
+    bars = np.array([(-1, *cut, units + streams - 1) for cut in combinations(range(units + streams - 1), streams - 1)])
     return (np.diff(bars, axis=1) - 1) / units
 
 
@@ -59,9 +57,7 @@ def best_on_grid(posteriors: Floats, labels: Ints, step: float) -> Floats:
     true = by_class[labels, :, rows].T
     by_class[labels, :, rows] = -1
     credit = balanced_weights(labels)
-    blocks = np.array_split(
-        grid.astype(np.float32), 1 + len(grid) * len(labels) * len(by_class) // BLOCK_VALUES
-    )
+    blocks = np.array_split(grid.astype(np.float32), 1 + len(grid) * len(labels) * len(by_class) // BLOCK_VALUES)
     scores = np.concatenate([(block @ true > (block @ by_class).max(axis=0)) @ credit for block in blocks])
     return grid[np.lexsort((np.square(grid).sum(axis=1), -scores.round(9)))[0]]
 
@@ -72,9 +68,7 @@ def fit_fusion(posteriors: Floats, labels: Ints, options: FusionOptions) -> Fusi
         return Fusion(np.full(streams, 1 / streams))
     if options.fusion == "grid":
         return Fusion(best_on_grid(posteriors, labels, options.fusion_step))
-    fitted = calibrate(
-        _logs(posteriors.astype(np.float64)), labels, len(labels), WEIGHT_PENALTY, least_slope=0
-    )
+    fitted = calibrate(_logs(posteriors.astype(np.float64)), labels, len(labels), WEIGHT_PENALTY, least_slope=0)
     if not fitted.slopes.any():  # nothing is better than chance
         return Fusion(np.full(streams, 1 / streams))
     return Fusion(fitted.slopes, fitted.bias)

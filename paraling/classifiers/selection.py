@@ -35,9 +35,7 @@ class Classifier:
     calibration: Calibration
 
     def posteriors(self, vectors: Floats) -> Floats:
-        decisions = Duals(self.mixing, self.intercepts, False).decisions(
-            vectors.astype(np.float64) @ self.basis.T
-        )
+        decisions = Duals(self.mixing, self.intercepts, False).decisions(vectors.astype(np.float64) @ self.basis.T)
         return self.calibration(class_scores(decisions, self.problems, self.sharpness)[None]).mean(axis=0)
 
 
@@ -117,9 +115,7 @@ class Search:
         decisions, truth = decisions[:, self.scored], self.labels[self.scored]
         sharpness = DUEL_SHARPNESS / max(float(decisions.std()), 1e-12)
         scores = class_scores(decisions, self.problems, sharpness)
-        calibration = calibrate(
-            scores.reshape(1, -1, scores.shape[2]), np.tile(truth, len(scores)), len(truth)
-        )
+        calibration = calibrate(scores.reshape(1, -1, scores.shape[2]), np.tile(truth, len(scores)), len(truth))
         posteriors = calibration(scores[None]).mean(axis=0)
         self.trials[c] = Trial(c, folds, sharpness, calibration, posteriors, merit(truth, posteriors))
         return self.trials[c]
@@ -135,6 +131,4 @@ class Search:
         if intercepts.size <= len(basis):
             basis = mixing.reshape(intercepts.size, -1).astype(np.float32) @ basis
             mixing = np.eye(intercepts.size).reshape(*intercepts.shape, -1)
-        return Classifier(
-            basis, mixing.astype(np.float32), intercepts, self.problems, best.sharpness, best.calibration
-        )
+        return Classifier(basis, mixing.astype(np.float32), intercepts, self.problems, best.sharpness, best.calibration)

@@ -112,9 +112,7 @@ def train_system(
         return search(deciding, size, vectors, scaler), size, vectors, scaler
 
     deciding = "speaker" if standardize.standardize == "speaker" else "global"
-    winner, size, vectors, scaler = max(
-        (sized(*each) for each in candidates), key=lambda each: each[0].best.merit
-    )
+    winner, size, vectors, scaler = max((sized(*each) for each in candidates), key=lambda each: each[0].best.merit)
     alone = winner if deciding == "global" else search("global", size, vectors, scaler)
     scored, posteriors = alone.scored, alone.best.posteriors
     typical = posteriors.mean(axis=0)

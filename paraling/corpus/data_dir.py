@@ -91,10 +91,7 @@ class DataDir:
             try:
                 recording, start, end = value.split()
                 source = AudioSource(recordings[recording], float(start), float(end))
-                valid = (
-                    0 <= source.start < (math.inf if source.end == -1 else source.end)
-                    and source.end < math.inf
-                )
+                valid = 0 <= source.start < (math.inf if source.end == -1 else source.end) and source.end < math.inf
             except (KeyError, ValueError):
                 valid = False
             if not valid:

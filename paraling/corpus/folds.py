@@ -31,9 +31,7 @@ def make_folds(corpus: DataDir, target: str, options: FoldOptions) -> list[Fold]
     if corpus.has("utt2split"):
         splits = corpus.column("utt2split", utterances)
         if unknown := set(splits) - {"train", "dev", "test"}:
-            raise UserError(
-                f"{corpus.path / 'utt2split'}: {some_of(sorted(unknown))} is not train, dev or test."
-            )
+            raise UserError(f"{corpus.path / 'utt2split'}: {some_of(sorted(unknown))} is not train, dev or test.")
         tests = [np.array(splits) == "test"]
     else:
         if corpus.has("spk2fold"):
@@ -63,10 +61,7 @@ def overlaps(first: dict[str, str], second: dict[str, str]) -> list[str]:
 
 def fold_problems(corpus: DataDir, folds: list[Fold], targets: tuple[str, ...]) -> list[str]:
     names = ["utt2spk", "utt2checksum", *(f"utt2{target}" for target in targets)]
-    tables = {
-        name: dict(zip(corpus.utterances, corpus.column(name, corpus.utterances), strict=True))
-        for name in names
-    }
+    tables = {name: dict(zip(corpus.utterances, corpus.column(name, corpus.utterances), strict=True)) for name in names}
     splits = corpus.table("utt2split") if corpus.has("utt2split") else {}
     problems = []
     for number, fold in enumerate(folds, 1):

@@ -42,8 +42,6 @@ def held_out_masks(train: TrainingSet, count: GroupCount, rng: np.random.Generat
     if train.development.any() and not train.development.all():
         return [train.development]
     if train.speakers.max() == 0:
-        raise UserError(
-            "Cross-validation needs two training speakers or more (four with --dnn-protocol halves)."
-        )
+        raise UserError("Cross-validation needs two training speakers or more (four with --dnn-protocol halves).")
     groups = speaker_groups(train.speakers, train.labels, count, rng)
     return [groups == group for group in np.unique(groups)]

@@ -29,6 +29,7 @@ class Clip:
     key: str
     source: AudioSource
     text: str | None = None
+    recording: str = ""  # its id in wav.scp
 
     @cached_property
     def samples(self) -> Floats:
@@ -63,6 +64,10 @@ class Extractor(Features, ABC):
     def files(self) -> list[Path]:
         """Files other than the audio on which the features depend."""
         return []
+
+    def trained_on(self) -> set[str]:
+        """Checksums of the user's audio from which the extractor has learnt, and which no test set may hold."""
+        return set()
 
     def columns(self) -> dict[str, list[str]]:
         """Column names, for the outputs that have them."""

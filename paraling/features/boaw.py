@@ -64,11 +64,7 @@ class BagOfAudioWords(FittedStream):
         codebooks = [Codebook(words) for words in torch.from_numpy(state["codebooks"]).to(device)]
 
         def bag(frames: Floats) -> Floats:
-            parts = (
-                torch.from_numpy((frames - state["mean"]) * state["scale"])
-                .to(device)
-                .chunk(len(codebooks), 1)
-            )
+            parts = torch.from_numpy((frames - state["mean"]) * state["scale"]).to(device).chunk(len(codebooks), 1)
             histograms = [
                 codebook.nearest(part, self.options.boaw_votes).flatten().bincount(minlength=codebook.size)
                 for codebook, part in zip(codebooks, parts, strict=True)

@@ -29,9 +29,7 @@ def _graph() -> Iterator[Any]:
         "sampleRate": SAMPLE_RATE,
     }
     graph = lib.OpenSMILE()
-    graph.initialize(
-        str(configs / "compare/ComParE_2016.conf"), {k: str(v) for k, v in options.items()}, loglevel=0
-    )
+    graph.initialize(str(configs / "compare/ComParE_2016.conf"), {k: str(v) for k, v in options.items()}, loglevel=0)
     try:
         yield graph
     finally:

@@ -81,9 +81,7 @@ class _Training:
             for values in weight, np.zeros((networks, 1, fan_out)):
                 self.parameters.append(self._tensor(values.astype(np.float32)).requires_grad_())
         decay = WEIGHT_DECAY if options.dnn_schedule == "one-cycle" else 0
-        self.optimizer = torch.optim.AdamW(
-            self.parameters, options.dnn_learning_rate, weight_decay=decay, fused=True
-        )
+        self.optimizer = torch.optim.AdamW(self.parameters, options.dnn_learning_rate, weight_decay=decay, fused=True)
 
     def _tensor(self, array: Floats | Ints) -> Tensor:
         return torch.from_numpy(array).to(self.store.frames.device)
@@ -110,9 +108,7 @@ class _Training:
 
     def one_cycle(self, subsets: Sequence[Ints]) -> None:
         steps, size = self.options.dnn_steps, self.options.dnn_batch_size
-        batches = np.stack(
-            [self.draw(frames, steps * size).reshape(steps, size) for frames in subsets], axis=1
-        )
+        batches = np.stack([self.draw(frames, steps * size).reshape(steps, size) for frames in subsets], axis=1)
         schedule = torch.optim.lr_scheduler.OneCycleLR(self.optimizer, self.options.dnn_learning_rate, steps)
         for batch in batches:
             self.step(batch)
@@ -125,9 +121,7 @@ class _Training:
         return float(np.mean(torch.cat(guesses).cpu().numpy() == self.labels[frames]))
 
     def newbob(self, frames: Ints) -> None:
-        held_out, frames = np.split(
-            self.rng.permutation(frames), [max(1, int(NEWBOB_HOLD_OUT * len(frames)))]
-        )
+        held_out, frames = np.split(self.rng.permutation(frames), [max(1, int(NEWBOB_HOLD_OUT * len(frames)))])
         schedule, best = Newbob(), self.parameters
         for _ in range(NEWBOB_MAX_EPOCHS):
             self.optimizer.param_groups[0]["lr"] = self.options.dnn_learning_rate * schedule.factor
@@ -196,9 +190,7 @@ class Networks:
             layers = sum(name.startswith("weight") for name in state)
             arrays = [state[f"{kind}{layer}"] for layer in range(layers) for kind in ("weight", "bias")]
             for index in range(len(arrays[0])):
-                self.networks.append(
-                    [torch.from_numpy(array[[index]]).to(self.device, self.dtype) for array in arrays]
-                )
+                self.networks.append([torch.from_numpy(array[[index]]).to(self.device, self.dtype) for array in arrays])
 
     @torch.inference_mode()
     def posteriors(self, frames: Floats, members: Sequence[int] | Ints | None = None) -> Floats:

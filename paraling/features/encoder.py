@@ -59,9 +59,7 @@ class Encoder(Extractor):
         model, depth = self.options.encoder_model, self.options.encoder_depth
         config = load(AutoConfig, model)
         if config.model_type not in ("whisper", *WAV2VEC2_FAMILY):
-            raise UserError(
-                f"{model} is a {config.model_type} model, not Whisper or one of the wav2vec 2.0 family."
-            )
+            raise UserError(f"{model} is a {config.model_type} model, not Whisper or one of the wav2vec 2.0 family.")
         if depth != "all":
             config.num_hidden_layers = min(depth, config.num_hidden_layers)
         family = Whisper if config.model_type == "whisper" else Wav2Vec2
@@ -76,15 +74,10 @@ class Encoder(Extractor):
 
         def sums(frames: torch.Tensor) -> torch.Tensor:
             frames = frames.double()
-            return torch.stack(
-                [torch.full_like(frames[0], len(frames)), frames.sum(0), frames.square().sum(0)]
-            )
+            return torch.stack([torch.full_like(frames[0], len(frames)), frames.sum(0), frames.square().sum(0)])
 
         with torch.inference_mode():
-            layers = [
-                torch.stack([sums(frames) for frames in layer])
-                for layer in self.network.hidden_states(pieces)
-            ]
+            layers = [torch.stack([sums(frames) for frames in layer]) for layer in self.network.hidden_states(pieces)]
         return torch.stack(layers, 1).cpu().numpy()
 
     def extract(self, clip: Clip) -> Outputs:
@@ -103,7 +96,5 @@ class Encoder(Extractor):
             step = self.options.encoder_layer_step
             # The lower layers say more about the voice, and less about the words.
             lower = mean[: len(mean) // 2 + 1 : step]
-            outputs.append(
-                {"feats": pooled[(len(pooled) - 1) % step :: step].ravel(), "voice": lower.ravel()}
-            )
+            outputs.append({"feats": pooled[(len(pooled) - 1) % step :: step].ravel(), "voice": lower.ravel()})
         return outputs

@@ -50,9 +50,7 @@ class FisherVectors(FittedStream):
         mean, scale = mean_and_scale(sample)
         frames = torch.from_numpy((sample - mean) * scale).to(self.options.torch_device())
         mixture = fit_mixture(frames, size, self.options.fisher_iterations, rng)
-        return {"mean": mean, "scale": scale} | {
-            name: getattr(mixture, name).cpu().numpy() for name in PARAMETERS
-        }
+        return {"mean": mean, "scale": scale} | {name: getattr(mixture, name).cpu().numpy() for name in PARAMETERS}
 
     def pooler(self, state: State) -> Callable[[Floats], Floats]:
         import torch

@@ -28,12 +28,8 @@ class Mixture:
 
     @cached_property
     def _coefficients(self) -> Tensor:
-        constant = (
-            self.weights.log() - (self.means.square() / self.variances + self.variances.log()).sum(1) / 2
-        )
-        return torch.cat(
-            [constant[:, None], self.means / self.variances, -0.5 / self.variances], 1
-        ).T.contiguous()
+        constant = self.weights.log() - (self.means.square() / self.variances + self.variances.log()).sum(1) / 2
+        return torch.cat([constant[:, None], self.means / self.variances, -0.5 / self.variances], 1).T.contiguous()
 
     def statistics(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Σγ, Σγx and Σγx² for each component, with responsibilities γ."""

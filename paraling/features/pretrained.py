@@ -23,9 +23,7 @@ def _loading(model: str) -> Iterator[None]:
         yield
     except (OSError, ValueError) as error:
         reason = str(error).strip().splitlines()[0]
-        raise UserError(
-            f"Could not load the model {model}: {reason} Give a hub name or a model's folder."
-        ) from error
+        raise UserError(f"Could not load the model {model}: {reason} Give a hub name or a model's folder.") from error
 
 
 def load(loader: Any, model: str, **arguments: Any) -> Any:

@@ -4,7 +4,6 @@ import numpy as np
 
 from paraling.features.base import Clip, Extractor, Outputs
 from paraling.features.spectral import FBANK_BANDS, fbank
-from paraling.types import Floats
 
 SPEECH_RANGE = 5.0  # natural log of energy (22 dB) below the loud frames
 

@@ -65,9 +65,7 @@ class Whisper:
     def __init__(self, model: str, config: Any, device: torch.device, dtype: torch.dtype) -> None:
         self.spectra = load(AutoFeatureExtractor, model)
         renaming = {r"^(model\.)?encoder\.": ""}
-        self.encoder = load_weights(
-            WhisperEncoder, model, config=config, dtype=dtype, key_mapping=renaming
-        ).to(device)
+        self.encoder = load_weights(WhisperEncoder, model, config=config, dtype=dtype, key_mapping=renaming).to(device)
         self.device, self.dtype = device, dtype
         self.positions = config.max_source_positions
         self.longest = self.spectra.n_samples
@@ -85,9 +83,7 @@ class Whisper:
         frames = gelu(self.encoder.conv2(gelu(self.encoder.conv1(spectrum.to(self.device, self.dtype)))))[0].T
         return frames + self.encoder.embed_positions.weight[: len(frames)]
 
-    def _layers(
-        self, inputs: list[Tensor], attend: Callable[[int, int], Attend]
-    ) -> Iterator[Sequence[Tensor]]:
+    def _layers(self, inputs: list[Tensor], attend: Callable[[int, int], Attend]) -> Iterator[Sequence[Tensor]]:
         """The utterances lie end to end, with no padding between them; only attention tells them apart."""
         lengths = [len(frames) for frames in inputs]
         hidden = pad(torch.cat(inputs), (0, 0, 0, -sum(lengths) % BLOCK_ROWS))
@@ -96,8 +92,7 @@ class Whisper:
             attention = layer.self_attn
             normed = _in_blocks(layer.self_attn_layer_norm, hidden)
             projected = [
-                _in_blocks(linear, normed)
-                for linear in (attention.q_proj, attention.k_proj, attention.v_proj)
+                _in_blocks(linear, normed) for linear in (attention.q_proj, attention.k_proj, attention.v_proj)
             ]
             mixed = torch.zeros_like(hidden)
             for end, length in zip(np.cumsum(lengths), lengths, strict=True):
@@ -107,9 +102,7 @@ class Whisper:
                 ]
                 mixed[end - length : end] = attend(index, length)(*heads)[0].transpose(0, 1).flatten(1)
             hidden = hidden + _in_blocks(attention.out_proj, mixed)
-            feed_forward = torch.nn.Sequential(
-                layer.final_layer_norm, layer.fc1, layer.activation_fn, layer.fc2
-            )
+            feed_forward = torch.nn.Sequential(layer.final_layer_norm, layer.fc1, layer.activation_fn, layer.fc2)
             hidden = hidden + _in_blocks(feed_forward, hidden)
             yield hidden[: sum(lengths)].split(lengths)
 
@@ -121,7 +114,6 @@ class Whisper:
             return lambda *heads: self.paddings[layer].attend(*heads, share=share)  # type: ignore[misc]
 
         spectra = (
-            self.spectra(piece, sampling_rate=SAMPLE_RATE, padding="longest", return_tensors="pt")
-            for piece in pieces
+            self.spectra(piece, sampling_rate=SAMPLE_RATE, padding="longest", return_tensors="pt") for piece in pieces
         )
         return self._layers([self._embed(spectrum.input_features) for spectrum in spectra], attend)

@@ -7,7 +7,7 @@ codec alone, because the higher-level readers unpickle entries and run commands.
 import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 import numpy as np
 from kaldiio import matio
@@ -15,6 +15,8 @@ from kaldiio import matio
 from paraling.errors import UserError, some_of
 from paraling.formats.tables import read_table, write_table
 from paraling.types import Floats
+
+LONGEST_KEY = 4096
 
 
 class ArchiveWriter:
@@ -49,6 +51,74 @@ def write_archive(scp: Path, entries: Iterable[tuple[str, Floats]]) -> None:
             writer.write(key, array)
 
 
+class _Exact:
+    """A stream whose reads are never short: kaldiio would return a truncated vector without an error."""
+
+    def __init__(self, file: IO[bytes], start: bytes) -> None:
+        self.file, self.start = file, start
+
+    def read(self, size: int) -> bytes:
+        if size < 0:
+            raise ValueError("a negative size")
+        blocks, self.start = [self.start[:size]], self.start[size:]
+        size -= len(blocks[0])
+        while size:  # in blocks, as a damaged header may claim any size
+            blocks.append(self.file.read(min(size, 1 << 24)))
+            if not blocks[-1]:
+                raise EOFError
+            size -= len(blocks[-1])
+        return b"".join(blocks)
+
+
+def _read_text_entry(file: IO[bytes], start: bytes) -> Floats:
+    lines = [start + (b"" if b"]" in start else file.readline())]
+    if not lines[0].lstrip().startswith(b"["):
+        raise ValueError("no opening bracket")
+    while b"]" not in lines[-1]:
+        lines.append(file.readline())
+        if not lines[-1]:
+            raise EOFError
+    text = b"".join(lines).strip().strip(b"[]")
+    rows = np.array([list(map(float, line.split())) for line in text.splitlines() if line.strip()])
+    return rows if b"\n" in text else rows.ravel()
+
+
+def _read_entry(file: IO[bytes], name: str, key: str) -> Floats:
+    start = file.read(2)
+    try:
+        if start == b"PK":
+            raise UserError(f"{name}: entry {key} is a pickle, which can run code and is never read.")
+        if len(start) < 2:
+            raise EOFError
+        with np.errstate(all="ignore"):
+            array = (
+                matio.read_matrix_or_vector(_Exact(file, start)) if start == b"\0B" else _read_text_entry(file, start)
+            )
+            return array.astype(np.float32)
+    except EOFError as error:
+        raise UserError(f"{name}: truncated in entry {key}.") from error
+    except (AssertionError, ValueError, struct.error) as error:
+        raise UserError(f"{name}: entry {key} is not a matrix or vector of floats.") from error
+
+
+def read_ark(file: IO[bytes], name: str) -> Iterator[tuple[str, Floats]]:
+    """The entries of a binary or text archive, which may be a pipe."""
+    key, seen = b"", set()
+    while byte := file.read(1):
+        if not byte.isspace():
+            key += byte
+            if len(key) > LONGEST_KEY:
+                raise UserError(f"{name}: not a Kaldi archive.")
+        elif key:
+            text, key = key.decode(errors="replace"), b""
+            if text in seen:
+                raise UserError(f"{name}: it has two entries for {text}.")
+            seen.add(text)
+            yield text, _read_entry(file, name, text)
+    if key:
+        raise UserError(f"{name}: truncated in a key, or not a Kaldi archive.")
+
+
 class Archive(Mapping[str, Floats]):
     """The entries of an scp, each read from its ark on demand."""
 
@@ -74,15 +144,7 @@ class Archive(Mapping[str, Floats]):
         ark, offset = self.locations[key]
         with open(ark, "rb") as file:
             file.seek(offset)
-            try:
-                array, size = matio.read_matrix_or_vector(file, return_size=True)
-                # A truncated vector comes back shorter, without an error.
-                whole = array.ndim == 2 or file.tell() == offset + size
-            except (AssertionError, ValueError, struct.error):
-                whole = False
-        if not whole:
-            raise UserError(f"{ark}: entry {key} is truncated, or is not a binary matrix or vector.")
-        return array.astype(np.float32)
+            return _read_entry(file, ark, key)
 
     def arks(self) -> list[Path]:
         return [Path(ark) for ark in sorted({ark for ark, _ in self.locations.values()})]

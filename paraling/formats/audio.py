@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import xxhash
 
 from paraling.errors import UserError
 from paraling.types import Floats
@@ -35,18 +36,14 @@ class AudioSource:
 
         try:
             with (
-                io.BytesIO(_output_of(self.location[:-1]))
-                if self.is_command
-                else open(self.location, "rb") as raw,
+                io.BytesIO(_output_of(self.location[:-1])) if self.is_command else open(self.location, "rb") as raw,
                 soundfile.SoundFile(raw) as file,
             ):
                 rate = file.samplerate
                 first = round(self.start * rate)
                 last = file.frames if self.end < 0 else round(self.end * rate)
                 if first > file.frames or last > file.frames + MAX_OVERSHOOT * rate:
-                    raise UserError(
-                        f"{self.location}: the segment ends after its {file.frames / rate:.2f} s."
-                    )
+                    raise UserError(f"{self.location}: the segment ends after its {file.frames / rate:.2f} s.")
                 wanted = min(last, file.frames) - first
                 file.seek(first)
                 samples = file.read(wanted, dtype="float32", always_2d=True)
@@ -68,10 +65,20 @@ def conform(samples: Floats, rate: float) -> Floats:
     return mono if rate == SAMPLE_RATE else soxr.resample(mono, rate, SAMPLE_RATE)
 
 
-def write_audio(path: Path, samples: Floats) -> None:
-    import soundfile
+def checksum(samples: Floats) -> str:
+    return xxhash.xxh3_64_hexdigest(samples.tobytes())
 
-    soundfile.write(path, samples, SAMPLE_RATE, subtype="FLOAT" if path.suffix == ".wav" else None)
+
+def write_audio(path: Path, samples: Floats) -> None:
+    """FLAC, or WAV of floats."""
+    if path.suffix == ".wav":
+        from scipy.io import wavfile  # libsndfile would stamp the time into it, and so change its digest
+
+        wavfile.write(path, SAMPLE_RATE, samples.astype(np.float32))
+    else:
+        import soundfile
+
+        soundfile.write(path, samples, SAMPLE_RATE)
 
 
 def _lacks_data(libsndfile_log: str) -> bool:
@@ -82,9 +89,7 @@ def _lacks_data(libsndfile_log: str) -> bool:
 
 @lru_cache(maxsize=1)  # the segments of a recording are read in a row
 def _output_of(command: str) -> bytes:
-    done = subprocess.run(
-        ["bash", "-o", "pipefail", "-c", command], capture_output=True, stdin=subprocess.DEVNULL
-    )
+    done = subprocess.run(["bash", "-o", "pipefail", "-c", command], capture_output=True, stdin=subprocess.DEVNULL)
     if done.returncode:
         raise UserError(f"`{command}|` failed: {done.stderr.decode(errors='replace').strip()[-500:]}")
     return done.stdout

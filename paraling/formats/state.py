@@ -26,13 +26,7 @@ def flatten(value: object, prefix: str = "") -> State:
     """Nested dataclasses and dicts of arrays and numbers, as arrays under dotted names. None is left out."""
     if is_dataclass(value) or isinstance(value, dict):
         parts = (
-            value
-            if isinstance(value, dict)
-            else {field.name: getattr(value, field.name) for field in fields(value)}
+            value if isinstance(value, dict) else {field.name: getattr(value, field.name) for field in fields(value)}
         )
-        return {
-            name: array
-            for key, part in parts.items()
-            for name, array in flatten(part, f"{prefix}{key}.").items()
-        }
+        return {name: array for key, part in parts.items() for name, array in flatten(part, f"{prefix}{key}.").items()}
     return {} if value is None else {prefix[:-1]: np.asarray(value)}

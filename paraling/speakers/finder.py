@@ -69,19 +69,13 @@ class Dendrogram:
         points = np.hstack(embeddings) / np.float32(np.sqrt(len(embeddings)))
         distances = np.maximum(1 - squareform(points @ points.T, checks=False), 0)
         self.merges = (
-            linkage(np.sqrt(distances) if method == "ward" else distances, method)
-            if len(points) > 1
-            else None
+            linkage(np.sqrt(distances) if method == "ward" else distances, method) if len(points) > 1 else None
         )
 
     def cut(self, value: float, criterion: str = "distance") -> Ints:
         from scipy.cluster.hierarchy import fcluster
 
-        return (
-            np.zeros(1, dtype=np.int64)
-            if self.merges is None
-            else fcluster(self.merges, value, criterion) - 1
-        )
+        return np.zeros(1, dtype=np.int64) if self.merges is None else fcluster(self.merges, value, criterion) - 1
 
 
 @dataclass(frozen=True)
@@ -111,9 +105,7 @@ def merge_clusterings(clusterings: list[Ints], masks: list[Bools]) -> Ints:
     return merged
 
 
-def fit_finder(
-    views: Views, speakers: Ints, groups: list[Bools], told_count: bool
-) -> tuple[SpeakerFinder, Ints]:
+def fit_finder(views: Views, speakers: Ints, groups: list[Bools], told_count: bool) -> tuple[SpeakerFinder, Ints]:
     """The finder, and the clusters that it finds in each of `groups` when fitted on the other speakers."""
     held_out = [
         {
@@ -127,10 +119,7 @@ def fit_finder(
         trees = [Dendrogram([embeddings[name] for name in names]) for embeddings in held_out]
         agreement = [
             np.mean(
-                [
-                    adjusted_rand_index(speakers[group], tree.cut(at))
-                    for group, tree in zip(groups, trees, strict=True)
-                ]
+                [adjusted_rand_index(speakers[group], tree.cut(at)) for group, tree in zip(groups, trees, strict=True)]
             )
             for at in THRESHOLDS
         ]

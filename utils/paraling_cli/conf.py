@@ -1,4 +1,4 @@
-"""Conf files: `--name=value` lines with `#` comments. Those in conf/ give each option's default and help."""
+"""Conf files: `--name=value` lines with `#` comments. conf/defaults has each option's default and help."""
 
 import re
 from dataclasses import dataclass
@@ -45,8 +45,7 @@ def read_conf(path: Path) -> dict[str, Setting]:
 
 @cache
 def defaults() -> dict[str, Setting]:
-    """From every file in conf/ but the published protocols, paper*.conf."""
-    files = [path for path in sorted((ROOT / "conf").glob("*.conf")) if not path.name.startswith("paper")]
+    files = sorted((ROOT / "conf/defaults").glob("*.conf"))
     return {name: setting for path in files for name, setting in read_conf(path).items()}
 
 

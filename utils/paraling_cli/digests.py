@@ -15,12 +15,8 @@ def digest_of(value: object) -> str:
 
 def file_digest(path: str) -> str:
     with open(path, "rb") as file:
-        if path.endswith(
-            ".scp"
-        ):  # moving an experiment rewrites the folder in each line, and changes nothing
-            return xxhash.xxh3_128_hexdigest(
-                file.read().replace(os.fsencode(os.path.dirname(path) + os.sep), b"")
-            )
+        if path.endswith(".scp"):  # moving an experiment rewrites the folder in each line, and changes nothing
+            return xxhash.xxh3_128_hexdigest(file.read().replace(os.fsencode(os.path.dirname(path) + os.sep), b""))
         digest = xxhash.xxh3_128()
         while block := file.read(1 << 20):
             digest.update(block)

@@ -54,8 +54,7 @@ def extract(step: Step, title: str, extractors: dict[str, Extractor]) -> None:
     data = corpus_dir(step.args.data)
     step.require(data.path / "wav.scp")
     by_need = {
-        need: Shards(data, need)
-        for need in {each.reads_text and data.has("text") for each in extractors.values()}
+        need: Shards(data, need) for need in {each.reads_text and data.has("text") for each in extractors.values()}
     }
     shards = {name: by_need[each.reads_text and data.has("text")] for name, each in extractors.items()}
     tasks = []
@@ -74,12 +73,6 @@ def extract(step: Step, title: str, extractors: dict[str, Extractor]) -> None:
         folder = step.args.feats / name
         shards[name].discard_others(folder)
         records = [read_record(folder / RECORDS / f"{shard}.json") for shard in sorted(shards[name].clips)]
-        parts = [
-            folder / file
-            for record in records
-            if record
-            for file in record.outputs
-            if not file.endswith(".ark")
-        ]
+        parts = [folder / file for record in records if record for file in record.outputs if not file.endswith(".ark")]
         joins.append(Task(folder, "index", partial(_join_shards, parts), [*parts, *data.audio_files()]))
     step.run("index", joins, here=True, quiet=True)

@@ -81,9 +81,7 @@ def work(queue: Path, plan: Plan, tasks: list[Task]) -> int:
     return status
 
 
-def submit(
-    title: str, pending: list[tuple[Task, Record]], queue: Path, log: Path, options: JobOptions
-) -> None:
+def submit(title: str, pending: list[tuple[Task, Record]], queue: Path, log: Path, options: JobOptions) -> None:
     """`log` has JOB in its name."""
     pending = sorted(pending, key=lambda pair: -pair[0].weight)  # short tasks last, so that jobs end together
     plan = Plan(os.getcwd(), sys.argv[1:], title, {str(task.record_path): record for task, record in pending})
@@ -120,9 +118,7 @@ def submit(
 def _cause(queue: Path, logs: list[Path]) -> str:
     errors = (path.read_text(encoding="utf-8").splitlines() for path in sorted(queue.glob("*.error")))
     if messages := list(dict.fromkeys(line for lines in errors for line in lines)):
-        rest = [f"and {len(messages) - MOST_MESSAGES} more, in {logs[0].parent}"] * (
-            len(messages) > MOST_MESSAGES
-        )
+        rest = [f"and {len(messages) - MOST_MESSAGES} more, in {logs[0].parent}"] * (len(messages) > MOST_MESSAGES)
         return "\n".join(messages[:MOST_MESSAGES] + rest)
     if shutil.disk_usage(queue).free < 1 << 20:  # then a job cannot even write its message
         return f"{logs[0].parent}: No space left on device."

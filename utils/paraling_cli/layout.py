@@ -24,9 +24,7 @@ STREAM_GROUPS = [Scope, EnsembleOptions, *(stream.options_type for stream in STR
 
 def check_scope(scope: Scope) -> None:
     if unknown := [name for name in scope.streams if name not in STREAMS]:
-        raise UserError(
-            f"--streams: there is no stream {some_of(unknown)}. Choose from: {' '.join(STREAMS)}."
-        )
+        raise UserError(f"--streams: there is no stream {some_of(unknown)}. Choose from: {' '.join(STREAMS)}.")
     for target in scope.targets:
         if target in RESERVED_TARGETS or not re.fullmatch(r"\w[\w-]*", target):
             raise UserError(
@@ -37,11 +35,7 @@ def check_scope(scope: Scope) -> None:
 def chosen_streams(settings: Settings) -> dict[str, Features]:
     """In the registry's order, so that the order in --streams does not matter."""
     check_scope(scope := settings[Scope])
-    return {
-        name: stream(settings[stream.options_type])
-        for name, stream in STREAMS.items()
-        if name in scope.streams
-    }
+    return {name: stream(settings[stream.options_type]) for name, stream in STREAMS.items() if name in scope.streams}
 
 
 def uses_dnn(stream: Features) -> bool:
@@ -106,6 +100,4 @@ class Layout:
         if not isinstance(stream, FittedStream):
             return {0: self.features(name)}
         folder = self.exp / (target if uses_dnn(stream) else "shared") / fold.name / name / part
-        return {size: folder / str(size) / "feats.scp" for size in sorted(stream.sizes())} or {
-            0: folder / "feats.scp"
-        }
+        return {size: folder / str(size) / "feats.scp" for size in sorted(stream.sizes())} or {0: folder / "feats.scp"}

@@ -46,9 +46,7 @@ class Settings:
         self.given = given
 
     def __getitem__(self, group: type[Group]) -> Group:
-        return group(
-            **{field.name: self._value(field.name, field.type) for field in msgspec.structs.fields(group)}
-        )
+        return group(**{field.name: self._value(field.name, field.type) for field in msgspec.structs.fields(group)})
 
     def _value(self, name: str, annotation: Any) -> Any:
         setting = self.given.get(name) or defaults()[name]
@@ -77,9 +75,7 @@ class Parser(argparse.ArgumentParser):
             formatter_class=argparse.RawDescriptionHelpFormatter,
             **kwargs,
         )
-        self.add_argument(
-            "--config", action="append", default=[], type=Path, metavar="FILE", help="a conf file"
-        )
+        self.add_argument("--config", action="append", default=[], type=Path, metavar="FILE", help="a conf file")
         self.names = list(dict.fromkeys(name for group in groups for name in group.__struct_fields__))
         for name in self.names:
             self.add_option(name)
@@ -101,9 +97,7 @@ class Parser(argparse.ArgumentParser):
                 if name not in self._option_string_actions:
                     option = name[2:].replace("-", "_")
                     self.error(
-                        f"{name} is not an option of this step."
-                        if option in defaults()
-                        else unknown_option(option)
+                        f"{name} is not an option of this step." if option in defaults() else unknown_option(option)
                     )
             words.append(name + equals + value)
         return self.parse_args(words)
@@ -118,6 +112,4 @@ def settings_of(args: argparse.Namespace) -> Settings:
 
 
 def path_options(groups: Iterable[type[Options]]) -> set[str]:
-    return {
-        field.name for group in groups for field in msgspec.structs.fields(group) if field.type == PathText
-    }
+    return {field.name for group in groups for field in msgspec.structs.fields(group) if field.type == PathText}

@@ -23,11 +23,34 @@ BATCH_SAMPLES = 300 * SAMPLE_RATE
 FEWEST, MOST = 4, 256
 
 
+def clips_of(data: DataDir, with_text: bool = False) -> list[Clip]:
+    """The segments of a recording come in a row."""
+    sources = data.sources()
+    texts = dict(zip(sources, data.column("text", sources), strict=True)) if with_text else {}
+    segments = data.table("segments") if data.has("segments") else {}
+    clips = [Clip(key, source, texts.get(key), segments.get(key, key).split()[0]) for key, source in sources.items()]
+    return sorted(clips, key=lambda clip: (clip.recording, clip.key))
+
+
+def listing(clips: list[Clip]) -> list[object]:
+    """What identifies the clips, beside the content of their files. Where those files lie does not."""
+    files = {location: index for index, location in enumerate(dict.fromkeys(clip.source.location for clip in clips))}
+    return [
+        (
+            clip.key,
+            source.start,
+            source.end,
+            source.location if source.is_command else files[source.location],
+            clip.text,
+        )
+        for clip in clips
+        for source in [clip.source]
+    ]
+
+
 def audio_files(clips: Iterable[Clip]) -> list[str]:
     files = []
-    for location, is_command in dict.fromkeys(
-        (clip.source.location, clip.source.is_command) for clip in clips
-    ):
+    for location, is_command in dict.fromkeys((clip.source.location, clip.source.is_command) for clip in clips):
         if is_command:
             words = shlex.shlex(location, posix=True, punctuation_chars=True)
             words.whitespace_split = True
@@ -44,14 +67,7 @@ class Shards:
     """An utterance's shard follows from its recording's id, so that adding a file disturbs one shard."""
 
     def __init__(self, data: DataDir, with_text: bool = False) -> None:
-        sources = data.sources()
-        texts = dict(zip(sources, data.column("text", sources), strict=True)) if with_text else {}
-        recordings = (
-            {key: value.split()[0] for key, value in data.table("segments").items()}
-            if data.has("segments")
-            else {}
-        )
-        clips = [Clip(key, source, texts.get(key)) for key, source in sorted(sources.items())]
+        clips = clips_of(data, with_text)
         if not clips:
             raise UserError(f"{data.path} lists no utterances.")
         files = audio_files(clips)
@@ -60,24 +76,12 @@ class Shards:
         wanted = min(sum(map(os.path.getsize, files)) / BYTES_A_SHARD, len(clips) / 32, MOST)
         count = 2 ** math.ceil(math.log2(max(wanted, FEWEST)))
         self.clips: dict[str, list[Clip]] = defaultdict(list)
-        for clip in sorted(clips, key=lambda clip: recordings.get(clip.key, "")):
-            self.clips[f"shard{zlib.crc32(recordings.get(clip.key, clip.key).encode()) % count + 1}"].append(
-                clip
-            )
+        for clip in clips:
+            self.clips[f"shard{zlib.crc32(clip.recording.encode()) % count + 1}"].append(clip)
 
     def task(self, folder: Path, name: str, make: Callable[[Path], None]) -> Task:
         clips = self.clips[name]
-        listing = [
-            (
-                clip.key,
-                clip.source.start,
-                clip.source.end,
-                clip.source.is_command and clip.source.location,
-                clip.text,
-            )
-            for clip in clips
-        ]
-        return Task(folder, name, make, audio_files(clips), details=digest_of(listing), weight=len(clips))
+        return Task(folder, name, make, audio_files(clips), details=digest_of(listing(clips)), weight=len(clips))
 
     def each(
         self, name: str, compute: Callable[[list[Clip]], Iterable[Result]], batch: int = 1
@@ -88,11 +92,7 @@ class Shards:
         while waiting:
             clips = [waiting.pop()]
             try:
-                while (
-                    waiting
-                    and len(clips) < batch
-                    and sum(len(clip.samples) for clip in clips) < BATCH_SAMPLES
-                ):
+                while waiting and len(clips) < batch and sum(len(clip.samples) for clip in clips) < BATCH_SAMPLES:
                     clips.append(waiting.pop())
                 yield from zip((clip.key for clip in clips), compute(clips), strict=True)
             except UserError as error:

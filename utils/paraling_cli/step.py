@@ -25,6 +25,10 @@ FOLDERS = {
     "corpus": "the corpus",
     "data": "the folder of data directories: all/ and one for each fold",
     "feats": "the folder of features that need no fitting",
+    "chunks": "a data directory of chunks",
+    "labelled": "a data directory of speech with phone labels",
+    "phones": "the labels: a CTM file, or a folder of TextGrids",
+    "recognizer": "the folder to write",
     "exp": "the experiment's folder",
 }
 
@@ -102,9 +106,7 @@ class Step:
                     task.execute(record)
             else:
                 with self._new_queue() as queue:
-                    jobs.submit(
-                        title, pending, queue, self.logs / f"{self.name}.JOB.log", self.settings[JobOptions]
-                    )
+                    jobs.submit(title, pending, queue, self.logs / f"{self.name}.JOB.log", self.settings[JobOptions])
         if not quiet:
             done = f"made {len(pending)} of {len(tasks)} in {time.monotonic() - started:.1f} s"
             self.say(f"  {title}: {done if pending else 'up to date'}")
@@ -115,9 +117,7 @@ class Step:
 
         try:
             with FileLock(self.logs / f"{self.name}.lock", timeout=0):
-                for old in self.logs.glob(
-                    f"{self.name}.*.queue"
-                ):  # this also stops jobs that outlived a kill
+                for old in self.logs.glob(f"{self.name}.*.queue"):  # this also stops jobs that outlived a kill
                     shutil.rmtree(old, ignore_errors=True)
                 for old in self.logs.glob(f"{self.name}.*.log"):
                     old.unlink()
@@ -139,17 +139,19 @@ class Step:
         if self.args.config and not self.noted:
             self.noted = True
             values = [msgspec.to_builtins(self.settings[group]) for group in ALL_GROUPS]
-            current = msgspec.json.decode(
-                msgspec.json.encode({k: v for group in values for k, v in group.items()})
-            )
+            current = msgspec.json.decode(msgspec.json.encode({k: v for group in values for k, v in group.items()}))
             if differences := self.lineage.differences(current):
                 self.say(f"  note: the inputs were made with {' '.join(differences)}")
 
 
 def run_step(
-    main: Callable[[Step], None], description: str | None, folders: str, groups: Iterable[type[Options]] = ()
+    main: Callable[[Step], None],
+    description: str | None,
+    folders: str,
+    groups: Iterable[type[Options]] = (),
+    config: Path | None = None,
 ) -> None:
-    """`folders` names the positional arguments, from FOLDERS."""
+    """`folders` names the positional arguments, from FOLDERS. `config` is read before any --config."""
     with plain_failures():
         argv, queue = sys.argv[1:], None
         if argv[:1] == [jobs.JOB_FLAG]:
@@ -161,5 +163,5 @@ def run_step(
         parser = Parser(description, [*groups, JobOptions])
         for name in folders.split():
             parser.add_argument(name, type=Path, help=FOLDERS[name])
-        args = parser.read(argv)
+        args = parser.read([f"--config={config}", *argv] if config else argv)
         main(Step(args, getattr(args, folders.split()[-1]), queue))

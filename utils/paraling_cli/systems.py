@@ -45,9 +45,7 @@ class SystemFiles:
     def summary(self) -> Summary:
         return msgspec.json.decode(self.json.read_bytes(), type=Summary)
 
-    def write(
-        self, test: tuple[Sequence[str], Floats], cv: tuple[Sequence[str], Floats], summary: Summary
-    ) -> None:
+    def write(self, test: tuple[Sequence[str], Floats], cv: tuple[Sequence[str], Floats], summary: Summary) -> None:
         write_archive(self.test, zip(*test, strict=True))
         write_archive(self.cv, zip(*cv, strict=True))
         self.json.write_bytes(msgspec.json.format(msgspec.json.encode(summary)))

@@ -95,12 +95,8 @@ class Task:
         folder = os.path.abspath(self.folder)
         found = {path: digests(path) for path in map(os.path.abspath, self.inputs)}
         if missing := [path for path, digest in found.items() if digest is None]:
-            raise UserError(
-                f"No such file: {some_of(missing)}. If an earlier stage makes it, run that stage first."
-            )
-        options = {
-            name: value for group in self.options for name, value in msgspec.structs.asdict(group).items()
-        }
+            raise UserError(f"No such file: {some_of(missing)}. If an earlier stage makes it, run that stage first.")
+        options = {name: value for group in self.options for name, value in msgspec.structs.asdict(group).items()}
         inputs = [(os.path.relpath(path, folder), digest or "") for path, digest in found.items()]
         return Record(__version__, msgspec.json.decode(msgspec.json.encode(options)), self.details, inputs)
 
@@ -112,9 +108,7 @@ class Task:
         if record.inputs != wanted.inputs:  # the same content from another place
             record.inputs = wanted.inputs
             write_atomically(self.record_path, msgspec.json.encode(record))
-        return all(
-            digests(os.path.join(record.folder, name)) == digest for name, digest in record.outputs.items()
-        )
+        return all(digests(os.path.join(record.folder, name)) == digest for name, digest in record.outputs.items())
 
     def execute(self, record: Record) -> None:
         records = Path(os.path.abspath(self.record_path.parent))
@@ -123,9 +117,7 @@ class Task:
             shutil.rmtree(leftover, ignore_errors=True)
         with tempfile.TemporaryDirectory(".partial", f"{self.name}.", records) as staging:
             self.make(Path(staging))
-            files = {
-                os.path.relpath(path, staging): path for path in Path(staging).rglob("*") if path.is_file()
-            }
+            files = {os.path.relpath(path, staging): path for path in Path(staging).rglob("*") if path.is_file()}
             record.folder = str(records.parent)
             discard(self.record_path)
             # An scp moves last, so that it never points to an ark that is not there yet.

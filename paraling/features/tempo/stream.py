@@ -1,0 +1,78 @@
+"""The `tempo` stream. Its phones are kept beside the features, as phones.ctm."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal
+
+from paraling.compute import NetworkOptions
+from paraling.errors import UserError
+from paraling.features.base import Clip, Extractor, Outputs
+from paraling.features.pretrained import model_files
+from paraling.features.tempo.alignments import Alignments, LabelOptions, alignment_files
+from paraling.features.tempo.measures import COLUMNS, tempo_features
+from paraling.formats.phones import Phone, ctm_lines
+from paraling.formats.state import load_state
+from paraling.types import NOT_EMPTY, NonNegative, PathText
+
+
+class TempoOptions(NetworkOptions, frozen=True):
+    tempo_phones: PathText
+    tempo_recognizer: PathText
+    tempo_model: PathText
+    tempo_features: Annotated[tuple[Literal["rates", "silent", "filled", "either"], ...], NOT_EMPTY]
+    tempo_shortest_pause: NonNegative
+    phone_tier: str
+    silence_labels: tuple[str, ...]
+    filler_labels: tuple[str, ...]
+    filler_words: tuple[str, ...]
+
+
+class Tempo(Extractor):
+    options_type = TempoOptions
+    options: TempoOptions
+
+    @property
+    def _recognizer_file(self) -> Path:
+        return Path(self.options.tempo_recognizer, "recognizer.npz")
+
+    def files(self) -> list[Path]:
+        if self.options.tempo_phones and self.options.tempo_recognizer:
+            raise UserError("Give either --tempo-phones or --tempo-recognizer, not both.")
+        if self.options.tempo_phones:
+            return alignment_files(Path(self.options.tempo_phones))
+        return [self._recognizer_file] if self.options.tempo_recognizer else model_files(self.options.tempo_model)
+
+    def trained_on(self) -> set[str]:
+        return set(load_state(self._recognizer_file)["checksums"].tolist()) if self.options.tempo_recognizer else set()
+
+    @cached_property
+    def phones_of(self) -> Callable[[Clip], list[Phone]]:
+        if self.options.tempo_phones:
+            labels = LabelOptions(*(getattr(self.options, name) for name in LabelOptions.__struct_fields__))
+            return Alignments(Path(self.options.tempo_phones), labels)
+        recognize: Callable[..., list[Phone]]
+        if self.options.tempo_recognizer:
+            from paraling.features.tempo.recognizer import Recognizer
+
+            recognize = Recognizer(load_state(self._recognizer_file), self.options)
+        else:
+            from paraling.features.tempo.pretrained import PretrainedPhones
+
+            recognize = PretrainedPhones(self.options.tempo_model, self.options)
+        return lambda clip: recognize(clip.samples)
+
+    def prepare(self) -> None:
+        _ = self.phones_of
+
+    def columns(self) -> dict[str, list[str]]:
+        groups = ["rates", "rates", *(name.rpartition("_")[2] for name in COLUMNS[2:])]
+        return {
+            "feats": [name for name, group in zip(COLUMNS, groups, strict=True) if group in self.options.tempo_features]
+        }
+
+    def extract(self, clip: Clip) -> Outputs:
+        phones = self.phones_of(clip)
+        features = tempo_features(phones, self.options.tempo_shortest_pause)
+        wanted = [COLUMNS.index(name) for name in self.columns()["feats"]]
+        return {"feats": features[wanted], "phones.ctm": ctm_lines(clip.key, phones)}

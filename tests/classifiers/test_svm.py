@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import SVC
+
+from helpers import options
+from paraling.classifiers.calibration import calibrate, softmax
+from paraling.classifiers.selection import Search
+from paraling.classifiers.svm import SvmOptions, binary_problems, sample_weights, train_duals
+
+
+@pytest.fixture
+def data(rng):
+    labels = np.repeat([0, 1, 2], [40, 25, 12])
+    return (rng.normal(size=(77, 10)) + np.eye(10)[labels] * 2).astype("f"), labels
+
+
+def decisions(vectors, labels, settings, weights):
+    gram = (vectors @ vectors.T).astype(float)
+    return train_duals(gram, labels, np.arange(len(labels)), weights, binary_problems(3, settings), 0.1).decisions(
+        gram
+    )[0]
+
+
+def test_both_multiclass_schemes_match_scikit_learn(data):
+    svm = SVC(kernel="linear", C=0.1, decision_function_shape="ovo")
+    for scheme, peer in ("one-vs-one", svm), ("one-vs-rest", OneVsRestClassifier(svm)):
+        ours = decisions(*data, options(SvmOptions, svm_multiclass=scheme), np.ones((1, 77)))
+        np.testing.assert_allclose(ours, peer.fit(*data).decision_function(data[0]), atol=0.01)
+
+
+def test_upsampling_equals_copying_rows(data, rng):
+    vectors, labels = data
+    settings = options(SvmOptions, svm_multiclass="one-vs-one", imbalance="upsample")
+    weights = sample_weights(labels, np.arange(77), settings, rng)
+    copies = np.repeat(np.arange(77), weights[0].astype(int))
+    assert np.bincount(labels[copies]).tolist() == [40, 40, 40]
+    peer = SVC(kernel="linear", C=0.1, decision_function_shape="ovo").fit(vectors[copies], labels[copies])
+    np.testing.assert_allclose(
+        decisions(vectors, labels, settings, weights), peer.decision_function(vectors), atol=0.01
+    )
+
+
+@pytest.mark.parametrize(("imbalance", "total"), [("weights", 77 / 3), ("downsample", 12)])
+def test_each_class_gets_the_same_weight(data, rng, imbalance, total):
+    for draw in sample_weights(data[1], np.arange(77), options(SvmOptions, imbalance=imbalance), rng):
+        np.testing.assert_allclose(np.bincount(data[1], draw), total)
+
+
+def test_a_downsampled_ensemble_is_compact_and_the_mean_of_its_models(data):
+    vectors, labels = data
+    settings = options(SvmOptions, imbalance="downsample", downsample_repeats=8, svm_c=0.1)
+    search = Search(vectors, labels, 3, [np.arange(77) % 5 == fold for fold in range(5)], settings, 0)
+    model, each = search.classifier(), []
+    for rows, draws in zip(search.rows[:5], search.weights[:5], strict=True):
+        for used in (rows[draw > 0] for draw in draws):
+            peer = OneVsRestClassifier(SVC(kernel="linear", C=0.1)).fit(vectors[used], labels[used])
+            each.append(model.calibration(peer.decision_function(vectors)[None]))
+    assert len(each) == 40 and model.basis.shape == vectors.shape
+    np.testing.assert_allclose(model.posteriors(vectors), np.mean(each, axis=0), atol=0.005)
+
+
+def test_a_held_out_label_does_not_reach_its_own_decision(data):
+    vectors, labels = data
+    masks = [np.arange(77) % 3 == fold for fold in range(3)]
+    changed = np.where(masks[0], (labels + 1) % 3, labels)
+    first, second = (
+        Search(vectors, each, 3, masks, options(SvmOptions, svm_c=1), 0).best.folds[0] for each in (labels, changed)
+    )
+    assert np.array_equal(first.coefficients, second.coefficients) and not first.coefficients[..., masks[0]].any()
+
+
+def test_calibration_recovers_balanced_posteriors_from_unbalanced_data(rng):
+    labels = (rng.random(20000) < 0.1).astype(int)
+    evidence = rng.normal(2 * labels - 1)  # with equal priors, the log odds are twice this
+    scores = np.c_[np.zeros(20000), 7 * evidence + 3][None]
+    np.testing.assert_allclose(calibrate(scores, labels, 20000)(scores), softmax(np.c_[-evidence, evidence]), atol=0.03)

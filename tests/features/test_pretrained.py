@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from helpers import options
+from paraling.errors import UserError
+from paraling.features.base import Clip, Extractor
+from paraling.features.encoder import Encoder, EncoderOptions
+from paraling.features.registry import FRAMES, STREAMS
+from paraling.features.silence import cut_into_pieces, trim_silence
+from paraling.features.text import Text, TextOptions
+from paraling.formats.audio import AudioSource
+
+
+def clip(samples, text=None):
+    made = Clip("u", AudioSource(""), text)
+    made.samples = samples.astype(np.float32)
+    return made
+
+
+def encoder(folder, **values):
+    return Encoder(options(EncoderOptions, encoder_model=folder, encoder_layer_step=1, encoder_trim="false", **values))
+
+
+def test_whisper_on_a_full_window_is_transformers_own(models, rng):
+    samples = rng.normal(0, 0.1, 30 * 16000)
+    ours = encoder(models / "whisper", precision="float32", encoder_depth=2).extract(clip(samples))["feats"]
+    spectrum = transformers.WhisperFeatureExtractor()(samples, sampling_rate=16000, return_tensors="pt").input_features
+    states = (
+        transformers.WhisperModel.from_pretrained(models / "whisper")
+        .encoder(spectrum, output_hidden_states=True)
+        .hidden_states
+    )
+    expected = [torch.cat([layer[0].mean(0), layer[0].std(0, correction=0)]) for layer in states[:3]]
+    np.testing.assert_allclose(ours, torch.cat(expected).detach(), atol=2e-3)
+
+
+@pytest.mark.parametrize("family", ["whisper", "wav2vec2", "hubert", "wavlm"])
+def test_a_result_does_not_depend_on_the_batch(models, rng, family):
+    clips = [clip(rng.normal(0, 0.1, length)) for length in (9000, 65 * 16000, 50, 31000)]
+    stream = encoder(models / family)
+    for alone, batched in zip(map(stream.extract, clips), stream.extract_many(clips), strict=True):
+        assert alone["feats"].shape == (4 * 2 * 32,) and np.array_equal(alone["feats"], batched["feats"])
+
+
+def test_a_wrong_model_is_named(models, tmp_path):
+    for folder, message in (models / "bert", "not Whisper"), (tmp_path, "Could not load"):
+        with pytest.raises(UserError, match=message):
+            encoder(folder).prepare()
+
+
+def test_pieces_cover_the_audio_and_are_cut_in_a_pause(rng):
+    samples = rng.normal(0, 0.1, 70 * 16000)
+    samples[25 * 16000 : 26 * 16000] *= 0.001
+    pieces = cut_into_pieces(samples, 30 * 16000)
+    assert np.array_equal(np.concatenate(pieces), samples)
+    assert 25 < len(pieces[0]) / 16000 < 26 and max(map(len, pieces)) <= 30 * 16000
+    assert len(trim_silence(np.pad(samples[:16000], 32000))) / 16000 == pytest.approx(1.2, abs=0.05)
+
+
+def test_a_long_transcript_is_used_whole(models):
+    embed = Text(options(TextOptions, text_model=models / "bert", precision="float32")).embed
+    first, second = "good day " * 7, "bad " * 14  # each fills the model's window
+    np.testing.assert_allclose(embed(first + second), (embed(first) + embed(second)) / 2, atol=1e-5)
+    assert not np.allclose(embed(first), embed(second), atol=0.01)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [name for name, kind in (FRAMES | STREAMS).items() if issubclass(kind, Extractor) and name != "custom"],
+)
+def test_short_clips_and_silence_give_finite_features(models, rng, name):
+    kind = (FRAMES | STREAMS)[name]
+    folders = {
+        "encoder_model": models / "whisper",
+        "tempo_model": models / "wav2vec2",
+        "text_model": models / "bert",
+    }
+    extractor = kind(options(kind.options_type, **folders))
+    for samples in np.zeros(1), np.zeros(20000), rng.normal(0, 0.1, 300), np.ones(5000):
+        features = extractor.extract(clip(samples, ""))["feats"]
+        assert features.size and np.isfinite(features).all()

@@ -1,0 +1,135 @@
+"""Runs resume, repeat exactly, and redo just what a change outdates."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import time
+
+import kaldi_native_io as kaldi
+import pytest
+import soundfile
+
+from helpers import ENVIRONMENT, Experiment, edit_table, predictions, read_csv, run
+from paraling.formats.tables import read_table
+
+
+@pytest.fixture
+def copy(finished, tmp_path):
+    experiment = finished.copy(tmp_path / "moved (it's $here)")
+    assert " made " not in experiment.run()
+    return experiment
+
+
+def rerun(experiment, *arguments):
+    """The tasks that a run redoes, as folder/name."""
+    before = experiment.made_at()
+    experiment.run("--stop-stage", 9, *arguments)
+    changed = (name for name, stamp in experiment.made_at().items() if stamp != before.get(name))
+    return {name.replace("/.made", "").removesuffix(".json").removeprefix("exp/label/fold1/") for name in changed}
+
+
+def test_kaldi_reads_every_archive_after_a_move(copy):
+    scps = [scp for scp in copy.work.rglob("*.scp") if scp.name != "wav.scp" and "shard" not in scp.name]
+    assert len(scps) > 20
+    for scp in scps:
+        frames = scp.name == "post.scp" or (scp.name == "feats.scp" and scp.parent.name in ("mfcc", "lld"))
+        reader = kaldi.SequentialFloatMatrixReader if frames else kaldi.SequentialFloatVectorReader
+        assert [key for key, value in reader(f"scp:{scp}") if value.size] == list(read_table(scp))
+        assert all(location.startswith(str(copy.work)) for location in read_table(scp).values())
+
+
+def test_a_run_killed_in_every_stage_resumes_to_the_same_predictions_on_two_jobs(finished, voices, tmp_path):
+    experiment = Experiment(tmp_path, "--corpus", voices, "--nj", 2)
+    folders = ["data/scan", "feats/lld", "feats/compare", "exp/speakers/fold1"]
+    folders += [f"exp/label/fold1/{name}" for name in ("dnn/nets", "dnn", "pt", "systems")]
+    for pattern in (
+        *(f"{folder}/.made/*" for folder in folders),
+        "exp/label/fold1/systems/.made/fusion*",
+        "exp/.made/*",
+    ):
+        process = subprocess.Popen(list(map(str, experiment.command())), env=ENVIRONMENT, start_new_session=True)
+        while process.poll() is None and not any(tmp_path.glob(pattern)):
+            time.sleep(0.001)
+        os.killpg(process.pid, signal.SIGKILL)
+        assert process.wait() == -signal.SIGKILL
+    experiment.run()
+    assert predictions(tmp_path) == predictions(finished.work)
+
+
+def test_a_failed_write_is_explained_and_resumes(finished, copy):
+    shutil.rmtree(copy.work / "feats/mfcc")
+    output = run(
+        *copy.command(),
+        ok=False,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000)),
+    )
+    assert "File too large" in output and not list(copy.work.glob("feats/mfcc/*.ark"))
+    assert {name.rpartition("/")[0] for name in rerun(copy)} == {"feats/mfcc"}
+
+
+def test_changes_redo_exactly_what_depends_on_them(copy):
+    fusion = {"systems/fusion", "systems/fusion-global", "exp/score"}
+    assert rerun(copy, "--nj", 2, "--streams", "pt compare") <= {"exp/score"}
+    assert rerun(copy, "--fusion", "mean") == fusion
+    assert rerun(copy, "--pt-step", 0.1) == fusion | {"pt/pt", "systems/pt"}
+    copy.arguments += ("--pt-step", 0.1)
+
+    def relabel(side):
+        key = next(iter(read_table(copy.work / f"data/fold1/{side}/utt2label")))
+        edit_table(copy.work / "data/all/utt2label", lambda table: table | {key: "weary"})
+
+    (copy.work / "data/all/spk2fold").write_text(
+        "".join(
+            f"{speaker} {fold}\n"
+            for fold in (1, 2, 3)
+            for speaker in read_table(copy.work / f"data/fold{fold}/test/spk2utt")
+        )
+    )
+    relabel("test")
+    assert {name for name in rerun(copy) if not name.startswith("data/")} == {"exp/score"}
+    relabel("train")
+    redone = rerun(copy)
+    assert redone > fusion | {"dnn/nets/pair1", "pt/pt", "systems/pt", "systems/compare"}
+    assert not any(name.startswith(("feats", "data/scan", "exp/speakers")) for name in redone)
+
+    (copy.work / "exp/label/fold1/pt/feats.ark").write_bytes(b"damaged")
+    assert rerun(copy) == {"pt/pt"}
+
+
+def test_changed_audio_redoes_one_shard_and_what_follows(copy, voices, tmp_path):
+    copy.arguments = ("--corpus", shutil.copytree(voices, tmp_path / "corpus"))
+    assert "frames (mfcc, lld, voice): up to date" in copy.run()
+    path = tmp_path / "corpus/voice01-calm-1.flac"
+    soundfile.write(path, soundfile.read(path)[0][::-1], 16000)
+    assert "is out of date" in copy.run("--stage", 7, ok=False)
+    redone = rerun(copy)
+    assert sum(name.startswith("feats/lld/shard") for name in redone) == 1
+    assert redone > {"feats/compare/gather", "systems/compare", "exp/score"}
+
+    path.write_text("not audio")
+    (tmp_path / "corpus/voice05-tense-2.flac").write_bytes(b"")
+    output = copy.run(ok=False)
+    assert "voice01-calm-1.flac" in output and "voice05-tense-2.flac" in output
+
+
+def test_a_late_start_refuses_outdated_inputs(copy):
+    copy.run("--test-folds", 4, "--stop-stage", 1)
+    assert "is out of date" in copy.run("--test-folds", 4, "--stage", 7, ok=False)
+
+
+def test_the_published_protocol_in_halves(copy):
+    copy.run(
+        "--config", "conf/paper.conf", "--dnn-protocol", "halves", "--dnn-units", 16, "--stop-stage", 9,
+    )  # fmt: skip
+    fold, train = copy.work / "exp/label/fold1", read_table(copy.work / "data/fold1/train/utt2spk")
+    first, second = (
+        {train[key] for key in read_table(fold / f"pt/{half}/feats.scp") if key in train} for half in ("half1", "half2")
+    )
+    assert len(first) == len(second) == 4 and not first & second
+    assert read_table(fold / "systems/pt.cv.scp").keys() == train.keys()
+    used = {row["system"]: row["test_speakers"] for row in read_csv(copy.work / "exp/results.csv")}
+    assert (used["pt"], used["pt-global"], used["dnn-vote"]) == ("cluster", "none", "none")
+    run("standardize_feats.py", "--streams", "compare", "--folds", 1, "data", "feats", "exp", cwd=copy.work)
+    assert len(read_table(fold / "standardized/compare/speaker.scp")) == 96

@@ -1,0 +1,66 @@
+"""Chunks joined into long recordings, so that features are pooled over the whole."""
+
+import re
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from paraling.corpus.data_dir import DataDir, Tables
+from paraling.errors import UserError, some_of
+from paraling.features.base import Clip
+from paraling.formats.audio import write_audio
+from paraling_cli.digests import digest_of
+from paraling_cli.preparers import write_corpus
+from paraling_cli.shards import audio_files, clips_of, listing
+from paraling_cli.step import Step
+from paraling_cli.tasks import Task
+
+OF_A_CHUNK_ALONE = ("wav.scp", "segments", "utt2recording", "utt2dur", "utt2checksum", "utt2origin")
+
+
+def _time_order(clip: Clip) -> tuple[list[tuple[str, int]], float]:
+    parts = re.findall(r"(\D*)(\d*)", clip.recording)
+    return [(text, int(number or -1)) for text, number in parts], clip.source.start
+
+
+def _write_joined(name: str, clips: list[Clip], out: Path) -> None:
+    write_audio(out / f"{name}.wav", np.concatenate([clip.source.read() for clip in clips]))
+
+
+def join_chunks(step: Step, chunks: DataDir, data: Path) -> None:
+    clips = sorted(clips_of(chunks), key=_time_order)
+    groups = defaultdict(list)
+    for clip, recording in zip(clips, chunks.column("utt2recording", [clip.key for clip in clips]), strict=True):
+        groups[recording].append(clip)
+    if unfit := [name for name in groups if not re.fullmatch(r"[^\s/]+", name)]:
+        raise UserError(
+            f"{chunks.path / 'utt2recording'}: a recording's id has no space or slash, unlike {some_of(unfit)}."
+        )
+    tables: Tables = {"wav.scp": {name: str((data / "joined" / f"{name}.wav").absolute()) for name in groups}}
+    for name in set(chunks.table_names()) - set(OF_A_CHUNK_ALONE):
+        value_of = dict(
+            zip((clip.key for clip in clips), chunks.column(name, [clip.key for clip in clips]), strict=True)
+        )
+        values = {recording: [value_of[clip.key] for clip in members] for recording, members in groups.items()}
+        if name != "text" and (mixed := [recording for recording in groups if len(set(values[recording])) > 1]):
+            raise UserError(
+                f"{chunks.path / name}: the chunks of one recording must agree, but not those of {some_of(mixed)}."
+            )
+        # A transcript that every chunk repeats is that of the whole recording.
+        tables[name] = {key: parts[0] if len(set(parts)) == 1 else " ".join(parts) for key, parts in values.items()}
+    if chunks.has("spk2fold"):
+        tables["spk2fold"] = chunks.table("spk2fold")
+    tasks = [
+        Task(
+            data / "joined",
+            name,
+            partial(_write_joined, name, members),
+            audio_files(members),
+            details=digest_of(listing(members)),
+        )
+        for name, members in groups.items()
+    ]
+    step.run("joined recordings", tasks)
+    write_corpus(step, data / "all", tables, {})
