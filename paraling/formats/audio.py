@@ -14,6 +14,7 @@ from paraling.errors import UserError
 from paraling.types import Floats
 
 SAMPLE_RATE = 16000
+MOST_HOURS = 3
 INT16_SCALE = 32768
 MAX_OVERSHOOT = 0.5  # seconds by which a segment may pass the end of its recording, as in Kaldi
 UNKNOWN_WAV_LENGTH = 0x7FFF0000  # programs that write to a pipe declare at least this many bytes
@@ -32,29 +33,40 @@ class AudioSource:
         return self.location.endswith("|")
 
     def read(self) -> Floats:
+        return conform(*self.decode())
+
+    def decode(self) -> tuple[Floats, int]:
+        """samples × channels, and their rate."""
         import soundfile
 
+        piped = self.is_command
         try:
-            with (
-                io.BytesIO(_output_of(self.location[:-1])) if self.is_command else open(self.location, "rb") as raw,
-                soundfile.SoundFile(raw) as file,
-            ):
-                rate = file.samplerate
-                first = round(self.start * rate)
-                last = file.frames if self.end < 0 else round(self.end * rate)
-                if first > file.frames or last > file.frames + MAX_OVERSHOOT * rate:
-                    raise UserError(f"{self.location}: the segment ends after its {file.frames / rate:.2f} s.")
-                wanted = min(last, file.frames) - first
-                file.seek(first)
-                samples = file.read(wanted, dtype="float32", always_2d=True)
-                truncated = len(samples) < wanted or (not self.is_command and _lacks_data(file.extra_info))
+            with io.BytesIO(_output_of(self.location[:-1])) if piped else open(self.location, "rb") as raw:
+                head = raw.read(1024)
+                raw.seek(0)
+                with soundfile.SoundFile(raw) as file:
+                    rate, (first, count) = file.samplerate, self._span(file.frames, file.samplerate)
+                    file.seek(first)
+                    samples = file.read(count, dtype="float32", always_2d=True)
+                    cut = not piped and _is_cut(file.extra_info, head, file.frames)
         except soundfile.LibsndfileError as error:
-            raise UserError(f"{self.location}: damaged, or not audio ({error.error_string})") from error
-        if truncated:
+            raise UserError(f"{self.location}: empty, damaged or not audio ({error.error_string})") from error
+        # An MP3 file without a length tag has only an estimate in its header.
+        estimated = file.format == "MP3" and not re.search(rb"Xing|Info|VBRI", head) and self.end < 0
+        if cut or (len(samples) < count and not estimated):
             raise UserError(f"{self.location}: truncated; it holds less audio than its header declares.")
         if not len(samples) or not np.isfinite(samples).all():
             raise UserError(f"{self.location}: it has no samples, or some that are not finite.")
-        return conform(samples, rate)
+        return samples, rate
+
+    def _span(self, frames: int, rate: int) -> tuple[int, int]:
+        first = round(self.start * rate)
+        last = frames if self.end < 0 else round(self.end * rate)
+        if first > frames or last > frames + MAX_OVERSHOOT * rate:
+            raise UserError(f"{self.location}: the segment ends after its {frames / rate:.2f} s.")
+        if last - first > MOST_HOURS * 3600 * rate:
+            raise UserError(f"{self.location}: over the limit of {MOST_HOURS} hours. Cut it into segments.")
+        return first, min(last, frames) - first
 
 
 def conform(samples: Floats, rate: float) -> Floats:
@@ -62,7 +74,8 @@ def conform(samples: Floats, rate: float) -> Floats:
     import soxr
 
     mono = samples.mean(axis=1)
-    return mono if rate == SAMPLE_RATE else soxr.resample(mono, rate, SAMPLE_RATE)
+    resampled = mono if rate == SAMPLE_RATE else soxr.resample(mono, rate, SAMPLE_RATE)
+    return resampled if len(resampled) else mono[:1]
 
 
 def checksum(samples: Floats) -> str:
@@ -81,10 +94,13 @@ def write_audio(path: Path, samples: Floats) -> None:
         soundfile.write(path, samples, SAMPLE_RATE)
 
 
-def _lacks_data(libsndfile_log: str) -> bool:
-    # libsndfile reads a cut WAV file without an error, and notes the fault only in its log.
-    found = re.search(r"^data : (\d+) \(should be (\d+)\)", libsndfile_log, re.MULTILINE)
-    return found is not None and int(found[2]) < int(found[1]) < UNKNOWN_WAV_LENGTH
+def _is_cut(libsndfile_log: str, head: bytes, frames: int) -> bool:
+    """libsndfile reads a cut WAV, Ogg or SPHERE file without an error."""
+    if wav := re.search(r"^ *(?:data|SSND) : (\d+) \(should be (\d+)\)", libsndfile_log, re.MULTILINE):
+        return int(wav[2]) < int(wav[1]) < UNKNOWN_WAV_LENGTH
+    if sphere := re.match(rb"(?s)NIST_1A.*?sample_count -i (\d+)", head):
+        return frames < int(sphere[1])
+    return "lacks an end-of-stream bit" in libsndfile_log and "Junk after the last page" in libsndfile_log
 
 
 @lru_cache(maxsize=1)  # the segments of a recording are read in a row

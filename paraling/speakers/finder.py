@@ -1,7 +1,7 @@
 """Finding speakers with what the training speakers teach about voices.
 
 A view is any vector for each utterance. Whitening its within-speaker scatter removes what varies within a
-voice, such as emotion and words, and utterances then cluster by cosine distance. The view and the distance at
+voice, such as emotion and words, and utterances then cluster by Ward's rule. The view and the separation at
 which merging stops are chosen by rehearsing on held-out training speakers.
 """
 
@@ -19,7 +19,8 @@ CLIP = 5.0
 SHRINKAGE = 0.3  # of the mean within-speaker variance, added in every direction
 MOST_FITTED = 3000  # utterances; the fit is cubic in them, and more add little
 REHEARSALS = 4
-THRESHOLDS = np.linspace(0.3, 1.1, 161)
+SIZE_PRIOR = 60  # utterances; the distance between clusters much smaller than this is mostly discounted
+THRESHOLDS = np.geomspace(0.002, 2, 160)
 
 
 def adjusted_rand_index(first: Ints, second: Ints) -> float:
@@ -62,20 +63,40 @@ def embed(vectors: Floats, whitening: State) -> Floats:
 
 
 class Dendrogram:
-    def __init__(self, embeddings: list[Floats], method: str = "average") -> None:
+    """Ward's tree, and how separate the two sides of each merge are.
+
+    Separation is the squared distance between their centroids, less what chance gives, over the scatter within
+    them. Unlike a cosine it is blind to an offset that a whole test set shares, as from another microphone.
+    """
+
+    def __init__(self, embeddings: list[Floats]) -> None:
         from scipy.cluster.hierarchy import linkage
         from scipy.spatial.distance import squareform
 
         points = np.hstack(embeddings) / np.float32(np.sqrt(len(embeddings)))
-        distances = np.maximum(1 - squareform(points @ points.T, checks=False), 0)
-        self.merges = (
-            linkage(np.sqrt(distances) if method == "ward" else distances, method) if len(points) > 1 else None
-        )
+        self.size = len(points)
+        if self.size == 1:
+            return
+        self.merges = linkage(np.sqrt(2 * np.maximum(1 - squareform(points @ points.T, checks=False), 0)), "ward")
+        counts, scatters, separations = [1.0] * self.size, [0.0] * self.size, [0.0] * self.size
+        for left, right, height, count in self.merges.tolist():
+            left, right, between = int(left), int(right), height**2 / 2
+            within = (scatters[left] + scatters[right] + 1.4) / count  # with two typical utterances as a prior
+            separation = (between / within - 1) / (counts[left] * counts[right] / count + SIZE_PRIOR)
+            counts.append(count)
+            scatters.append(scatters[left] + scatters[right] + between)
+            separations.append(max(separation, separations[left], separations[right]))
+        self.separations = np.array(separations[self.size :])
 
-    def cut(self, value: float, criterion: str = "distance") -> Ints:
+    def cut(self, threshold: float, count: int | None = None) -> Ints:
+        """`count` clusters if it is given, and otherwise the largest with no separation above `threshold`."""
         from scipy.cluster.hierarchy import fcluster
 
-        return np.zeros(1, dtype=np.int64) if self.merges is None else fcluster(self.merges, value, criterion) - 1
+        if self.size == 1:
+            return np.zeros(1, dtype=np.int64)
+        if count:
+            return fcluster(self.merges, count, "maxclust") - 1
+        return fcluster(self.merges, threshold, "monocrit", monocrit=self.separations) - 1
 
 
 @dataclass(frozen=True)
@@ -85,9 +106,7 @@ class SpeakerFinder:
 
     def find(self, views: Views, count: int | None = None) -> Ints:
         embeddings = [embed(views[name], whitening) for name, whitening in self.whitenings.items()]
-        if count:  # Ward's rule, because average linkage would spend clusters on outliers
-            return Dendrogram(embeddings, "ward").cut(count, "maxclust")
-        return Dendrogram(embeddings).cut(self.threshold)
+        return Dendrogram(embeddings).cut(self.threshold, count)
 
 
 def rehearsal_groups(speakers: Ints, rng: np.random.Generator) -> list[Bools]:
@@ -129,11 +148,7 @@ def fit_finder(views: Views, speakers: Ints, groups: list[Bools], told_count: bo
         if smoothed.max() > best[0]:
             best = smoothed.max(), names, float(THRESHOLDS[plateau[len(plateau) // 2]]), trees
     _, names, threshold, trees = best
-    found = [
-        Dendrogram([embeddings[name] for name in names], "ward").cut(len(set(speakers[group])), "maxclust")
-        if told_count
-        else tree.cut(threshold)
-        for group, embeddings, tree in zip(groups, held_out, trees, strict=True)
-    ]
+    counts = [len(set(speakers[group])) if told_count else None for group in groups]
+    found = [tree.cut(threshold, count) for tree, count in zip(trees, counts, strict=True)]
     finder = SpeakerFinder({name: fit_whitening(views[name], speakers) for name in names}, threshold)
     return finder, merge_clusterings(found, groups)
