@@ -32,7 +32,8 @@ def babble(pitch: float, tract: float, style: Floats, rng: np.random.Generator) 
     pieces = []
     for vowel in rng.choice(FORMANTS, SYLLABLES):
         length = int(SAMPLE_RATE * 0.18 * np.exp(-0.1 * tempo + 0.15 * rng.normal()))
-        contour = np.linspace(*rng.normal(0, 0.06 * np.exp(0.4 * pitch_range), 2), length)
+        first, last = rng.normal(0, 0.06 * np.exp(0.4 * pitch_range), 2)
+        contour = np.linspace(first, last, length)
         cycles = np.cumsum(pitch * np.exp(0.06 * height + contour) / SAMPLE_RATE)
         pulses = np.diff(np.floor(cycles), prepend=0) + rng.normal(0, 0.02 * np.exp(0.4 * breath), length)
         sound = lfilter([1, -1], [1, -np.clip(0.93 - 0.015 * brightness, 0, 0.99)], pulses)
@@ -52,10 +53,11 @@ def synthesize(corpus: Path) -> None:
     partial.mkdir(parents=True)
     pitches, tracts = rng.permutation(np.geomspace(95, 240, VOICES)), np.linspace(0.85, 1.25, VOICES)
     for voice in range(VOICES):
-        habit = rng.normal(0, 0.8, 5)
+        habit, timbre = rng.normal(0, 0.8, 5), np.r_[1, rng.normal(0, 0.15, 16)]
         for manner, style in MANNERS.items():
             for take in range(TAKES):
-                samples = babble(pitches[voice], tracts[voice], style + habit + rng.normal(size=5), rng)
+                samples = babble(pitches[voice], tracts[voice], style + habit + rng.normal(0, 0.8, 5), rng)
+                samples = np.convolve(samples, timbre)
                 write_audio(partial / f"voice{voice + 1:02}-{manner}-{take + 1}.flac", samples)
     partial.rename(corpus)
 

@@ -2,6 +2,7 @@
 """Find the speakers of each test set, and write <exp>/speakers/<fold>/utt2spk.
 
 Beside it, train_utt2spk has the training speakers as the same blind method finds them, a few at a time.
+Does nothing with --standardize global.
 """
 
 from functools import partial
@@ -15,9 +16,9 @@ from paraling.formats.state import flatten, save_state
 from paraling.formats.tables import write_lines, write_table
 from paraling.speakers.finder import fit_finder, merge_clusterings, rehearsal_groups
 from paraling.speakers.glr import cluster_by_glr, expected_speakers
-from paraling.speakers.options import ClusterOptions
+from paraling.speakers.options import ClusterOptions, StandardizeOptions
 from paraling.types import Ints
-from paraling_cli.layout import STREAM_GROUPS, Fold, Layout
+from paraling_cli.layout import STREAM_GROUPS, Fold, Layout, needs_speakers
 from paraling_cli.options import Seed
 from paraling_cli.step import Step, run_step
 from paraling_cli.tasks import Task
@@ -67,6 +68,8 @@ def cluster(fold: Fold, scps: dict[str, Path], options: ClusterOptions, seed: in
 
 
 def main(step: Step) -> None:
+    if not needs_speakers(step.settings):
+        return
     layout, options, seed = Layout(step), step.settings[ClusterOptions], step.settings[Seed]
     scps = {"mfcc": layout.features("mfcc")}
     if options.cluster_method == "learned":
@@ -88,4 +91,4 @@ def main(step: Step) -> None:
 
 
 if __name__ == "__main__":
-    run_step(main, __doc__, "data feats exp", [ClusterOptions, Seed, *STREAM_GROUPS])
+    run_step(main, __doc__, "data feats exp", [ClusterOptions, StandardizeOptions, Seed, *STREAM_GROUPS])

@@ -2,6 +2,7 @@
 """Write the DNNs' frame posteriors to <exp>/<target>/<fold>/dnn/post.scp, with their order in classes.txt.
 
 A training utterance gets the mean of the DNNs that did not see its speaker, and a test utterance that of all.
+nets.scp has each of those DNNs' mean over the utterance.
 With --dnn-protocol halves, half1/ and half2/ also hold each DNN's own posteriors. The systems dnn-mean,
 dnn-product and dnn-vote pool the posteriors without an SVM.
 """
@@ -18,7 +19,7 @@ from paraling.features.thresholding import COMPARATORS
 from paraling.formats.archive import Archive, ArchiveWriter
 from paraling.formats.state import load_state
 from paraling.formats.tables import read_table, write_lines, write_table
-from paraling_cli.layout import HALVES, Fold, Layout
+from paraling_cli.layout import FINAL, HALVES, Fold, Layout
 from paraling_cli.options import Scope
 from paraling_cli.step import Step, run_step
 from paraling_cli.systems import Summary, SystemFiles
@@ -36,14 +37,18 @@ def run_networks(
     seen_by = [read_table(pair.with_suffix(".utt2net")) for pair in pairs]
     candidates = [HALVES.index(part)] if part else range(2 * len(pairs))
     utterances = [*fold.train.utterances, *fold.test.utterances][SHARDS.index(shard) :: len(SHARDS)]
-    with ArchiveWriter(out / f"{shard}.scp") as writer:
+    with ArchiveWriter(out / f"{shard}.scp") as by_frame, ArchiveWriter(out / f"{shard}.nets.scp") as by_net:
         for utterance, frames in zip(utterances, Archive(scp).select(utterances), strict=True):
             if unseen := [net for net in candidates if seen_by[net // 2].get(utterance) != str(net % 2 + 1)]:
-                writer.write(utterance, networks.posteriors(frames, unseen))
+                for writer, means in zip((by_frame, by_net), networks.means(frames, unseen), strict=True):
+                    writer.write(utterance, means)
 
 
 def join(scps: list[Path], target: str, fold: Fold, out: Path) -> None:
-    write_table(out / "post.scp", {key: value for scp in scps for key, value in read_table(scp).items()})
+    for name, suffix in ("post.scp", ".scp"), ("nets.scp", ".nets.scp"):
+        write_table(
+            out / name, {key: value for scp in scps for key, value in read_table(scp.with_suffix(suffix)).items()}
+        )
     write_lines(out / "classes.txt", fold.train.training_set(target).classes)
 
 
@@ -91,7 +96,7 @@ def main(step: Step) -> None:
         )
     step.run("frame posteriors", shards)
     step.run("index", joins, here=True, quiet=True)
-    step.run("comparators", pools, here=True)
+    step.run("comparators", [] if FINAL in step.settings[Scope].folds else pools, here=True)
 
 
 if __name__ == "__main__":

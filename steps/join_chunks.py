@@ -11,7 +11,7 @@ from paraling_cli.step import Step, run_step
 
 
 def main(step: Step) -> None:
-    join_chunks(step, DataDir(step.args.chunks), step.args.data)
+    join_chunks(step, DataDir(step.args.chunks), step.args.data, {})
 
 
 if __name__ == "__main__":

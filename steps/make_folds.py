@@ -1,94 +1,91 @@
 #!/usr/bin/env python3
-"""Check the audio of <data>/all, add utt2dur and utt2checksum, and write <data>/fold<N>/{train,test}.
+"""Audit <data>/all, add utt2dur and utt2checksum, and write <data>/fold<N>/{train,test}.
 
-The folds follow utt2split (train, dev or test) if there is one, or else spk2fold, or else --test-folds.
+The folds follow utt2split (train, dev or test) if there is one, or else spk2fold, or else --test-folds. With
+utt2task, each task gets folds of its own. <data>/final<N> trains on all labelled data, for the exported model.
 """
 
+import math
 from functools import partial
 from pathlib import Path
 
-from paraling.corpus.data_dir import DataDir, subset_tables, write_data_dir, write_spk2utt
-from paraling.corpus.folds import FoldOptions, fold_problems, make_folds
+from paraling.corpus.data_dir import DataDir, Tables, subset_tables, write_data_dir, write_spk2utt
+from paraling.corpus.folds import FoldOptions, final_folds, scored_split
 from paraling.errors import UserError, some_of
-from paraling.features.base import Clip
-from paraling.formats.audio import SAMPLE_RATE, checksum
-from paraling.formats.tables import read_table, write_lines, write_table
+from paraling.formats.tables import read_lines, write_lines, write_table
+from paraling_cli.auditing import examine, measure_audio, stop_for
+from paraling_cli.digests import digest_of
+from paraling_cli.estimate import minutes_to_run
 from paraling_cli.layout import check_scope
 from paraling_cli.options import Scope
-from paraling_cli.shards import Shards
 from paraling_cli.step import Step, run_step
 from paraling_cli.tasks import Task
 
-
-def measure(clip: Clip) -> str:
-    return f"{len(clip.samples) / SAMPLE_RATE} {checksum(clip.samples)}"
+MEASURED = {"utt2dur": "seconds", "utt2checksum": "checksum"}
 
 
-def scan_audio(step: Step, corpus: DataDir) -> None:
-    shards, folder = Shards(corpus), step.args.data / "scan"
+def read_corpus(corpus: DataDir, targets: tuple[str, ...]) -> Tables:
+    tables = {name: table for name, table in corpus.tables().items() if name not in MEASURED}
+    utterances = corpus.sources()
+    if not utterances:
+        raise UserError(f"{corpus.path} lists no utterances.")
+    for name in "utt2spk", *(f"utt2{target}" for target in targets), *{"utt2split", "utt2task"} & tables.keys():
+        corpus.column(name, utterances)
+        if unheard := sorted(tables[name].keys() - utterances.keys()):
+            raise UserError(f"{corpus.path / name} lists utterances that have no audio: {some_of(unheard)}.")
+    return tables
 
-    def scan(name: str, out: Path) -> None:
-        write_table(out / name, dict(shards.each(name, partial(map, measure))))
 
-    def join(out: Path) -> None:
-        rows = {key: value.split() for name in shards.clips for key, value in read_table(folder / name).items()}
-        for column, name in enumerate(["utt2dur", "utt2checksum"]):
-            write_table(out / name, {key: row[column] for key, row in rows.items()})
-
-    step.run("audio check", [shards.task(folder, name, partial(scan, name)) for name in shards.clips])
-    shards.discard_others(folder)
-    inputs = [*(folder / name for name in sorted(shards.clips)), *corpus.audio_files()]
-    step.run("durations", [Task(corpus.path, "scan", join, inputs)], here=True, quiet=True)
+def write_side(tables: Tables, utterances: list[str], out: Path) -> None:
+    write_data_dir(out, subset_tables(tables, utterances))
 
 
 def main(step: Step) -> None:
-    options, scope = step.settings[FoldOptions], step.settings[Scope]
+    options, scope, data = step.settings[FoldOptions], step.settings[Scope], step.args.data
     check_scope(scope)
-    corpus = DataDir(step.args.data / "all")
+    corpus = DataDir(data / "all")
     step.require(corpus.path / "wav.scp")
-    for name in "utt2spk", *(f"utt2{target}" for target in scope.targets):
-        corpus.column(name, corpus.sources())
-        if unheard := sorted(corpus.table(name).keys() - corpus.sources().keys()):
-            raise UserError(f"{corpus.path / name} lists utterances that have no audio: {some_of(unheard)}.")
-    scan_audio(step, corpus)
+    tables = read_corpus(corpus, scope.targets)
+    audio, unreadable, scans = measure_audio(step, tables)
+    audit, folds, problems = examine(step, subset_tables(tables, sorted(audio)), audio) if audio else (None, [], [])
+    if unreadable or problems or not audit:
+        stop_for(step, unreadable + problems)
+    measured = {
+        name: {key: str(getattr(each, field)) for key, each in audio.items()} for name, field in MEASURED.items()
+    }
 
-    folds = make_folds(corpus, scope.targets[0], options)
-    if problems := fold_problems(corpus, folds, scope.targets):
-        raise UserError("\n".join(problems))
-    tables = {name: corpus.table(name) for name in corpus.table_names() if options.use_dev or name != "utt2split"}
-    inputs = [corpus.path / name for name in (*corpus.table_names(), "spk2fold") if corpus.has(name)]
-    names = [f"fold{number}" for number in range(1, len(folds) + 1)]
+    def write_measured(out: Path) -> None:
+        for name, table in measured.items():
+            write_table(out / name, table)
+        write_spk2utt(out, tables["utt2spk"])
 
-    def write_side(utterances: list[str], out: Path) -> None:
-        write_data_dir(out, subset_tables(tables, utterances))
+    sources = [*scans, *corpus.audio_files(), corpus.path / "utt2spk"]
+    step.run("durations", [Task(corpus.path, "measure", write_measured, sources)], here=True, quiet=True)
 
+    named = {f"fold{number}": fold for number, fold in enumerate(folds, 1)}
+    named |= {f"final{number}": fold for number, fold in enumerate(final_folds(tables, scope.targets), 1)}
+    with_dev = options.use_dev and scored_split(tables) == "test"
+    kept = {name: table for name, table in (tables | measured).items() if with_dev or name != "utt2split"}
+    inputs = [corpus.path / name for name in corpus.table_names()]
     tasks = [
-        Task(
-            step.args.data / name / side,
-            "split",
-            partial(write_side, utterances),
-            inputs,
-            [options],
-            scope.targets[0],
-        )
-        for name, fold in zip(names, folds, strict=True)
-        for side, utterances in (("train", fold.train), ("test", fold.test))
+        Task(data / name / side, "split", partial(write_side, kept, keys), inputs, [options], digest_of(keys))
+        for name, fold in named.items()
+        for side, keys in (("train", fold.train), ("test", fold.test))
     ]
-    tasks += [
-        Task(
-            corpus.path,
-            "spk2utt",
-            lambda out: write_spk2utt(out, tables["utt2spk"]),
-            [corpus.path / "utt2spk"],
-        ),
-        Task(step.args.data, "folds", lambda out: write_lines(out / "folds", names), inputs, [options]),
-    ]
+    caveats = read_lines(corpus.path / "caveats") if corpus.has("caveats") else []
+    findings = [*audit.overview(), *(f"Note: {line}" for line in (*caveats, *audit.remarks()))]
+    listing = [f"{name} {fold.task}".strip() for name, fold in named.items()]
+
+    def write_lists(out: Path) -> None:
+        for name, lines in ("folds", listing), ("audit.txt", findings), ("caveats.txt", caveats):
+            write_lines(out / name, lines)
+
+    tasks.append(Task(data, "folds", write_lists, inputs, [options], digest_of([listing, findings])))
     step.run("folds", tasks, here=True)
-    minutes = sum(map(float, tables["utt2dur"].values())) / 60
-    step.say(
-        f"  {len(corpus.utterances)} utterances, {len(set(tables['utt2spk'].values()))} speakers, "
-        f"{minutes:.0f} minutes, {len(folds)} fold{'s' * (len(folds) > 1)}"
-    )
+    hours = sum(each.seconds for each in audio.values()) / 3600
+    minutes = minutes_to_run(step.settings, hours, len(audio), len(scope.folds or folds) + len(named) - len(folds))
+    forecast = f"{len(folds)} fold(s). From nothing, the run takes roughly {math.ceil(minutes)} minute(s)."
+    step.say("\n".join(f"  {line}" for line in (*findings, forecast)))
 
 
 if __name__ == "__main__":

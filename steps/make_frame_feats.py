@@ -6,7 +6,7 @@
 
 from paraling.features.base import FrameOptions
 from paraling.features.registry import FRAMES
-from paraling.speakers.options import ClusterOptions
+from paraling.speakers.options import ClusterOptions, StandardizeOptions
 from paraling_cli.extraction import extract
 from paraling_cli.layout import STREAM_GROUPS, needed_frames
 from paraling_cli.step import Step, run_step
@@ -22,4 +22,4 @@ def main(step: Step) -> None:
 
 
 if __name__ == "__main__":
-    run_step(main, __doc__, "data feats", [FrameOptions, *STREAM_GROUPS, ClusterOptions])
+    run_step(main, __doc__, "data feats", [FrameOptions, *STREAM_GROUPS, ClusterOptions, StandardizeOptions])

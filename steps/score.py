@@ -1,54 +1,42 @@
 #!/usr/bin/env python3
-"""Score each system on the pooled test sets. This is the only step that reads test labels.
+"""Score each system on the pooled test sets. Only this stage reads test labels.
 
-Writes <exp>/results.csv, speakers.csv and summary.txt, and for each target and system
-<exp>/<target>/predictions/<system>.csv and confusion/<system>.csv.
+Writes <exp>/results.csv, speakers.csv and summary.txt; and under <exp>/<target>/, truth.csv,
+predictions/<system>.csv, confusion/<system>.csv and any submission files.
 """
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from paraling.corpus.data_dir import number_by_appearance
 from paraling.evaluation.scores import Predictions
-from paraling.formats.tables import write_csv, write_lines
-from paraling.speakers.finder import adjusted_rand_index
-from paraling_cli.layout import FUSION, Fold, Layout
-from paraling_cli.options import Scope
-from paraling_cli.results import Result, collect_results, system_names
+from paraling.formats.markup import Rows, arff_predictions
+from paraling.formats.tables import aligned, read_lines, write_csv, write_lines
+from paraling.speakers.options import StandardizeOptions
+from paraling_cli.layout import FUSION, GLOBAL, Layout
+from paraling_cli.options import OutputOptions, Scope
+from paraling_cli.results import SPEAKER_NOTES, Result, collect_results, percent, result_files, speaker_rows
 from paraling_cli.step import Step, run_step
-from paraling_cli.systems import SystemFiles
 from paraling_cli.tasks import Task
 
-Rows = list[Sequence[object]]
-SPEAKER_NOTES = {
-    "cluster": "standardised by speakers found in the unlabelled test audio",
-    "known": "standardised by the true test speakers",
-    "none": "each test utterance judged alone",
-}
+COLUMNS = [
+    "target",
+    "system",
+    "uar",
+    "accuracy",
+    "uar_low",
+    "uar_high",
+    "cv_uar",
+    "test_speakers",
+    "folds",
+    "utterances",
+]
 
 
-def percent(share: float) -> str:
-    return "" if np.isnan(share) else f"{100 * share:.2f}"
-
-
-def aligned(rows: Rows, left: int) -> list[str]:
-    """The first `left` columns are set flush left."""
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join(f"{cell!s:{'<' if index < left else '>'}{widths[index]}}" for index, cell in enumerate(row))
-        for row in rows
-    ]
-
-
-def prediction_rows(predictions: Predictions, paths: dict[str, str]) -> Rows:
+def prediction_rows(predictions: Predictions, paths: dict[str, str]) -> list[list[str]]:
     rows = sorted(zip(predictions.utterances, predictions.predicted, predictions.posteriors.tolist(), strict=True))
-    return [
-        ["utt", "path", "prediction", *predictions.classes],
-        *([key, paths[key], predictions.classes[best], *(f"{p:.6f}" for p in row)] for key, best, row in rows),
-    ]
+    return [[key, paths[key], predictions.classes[best], *(f"{p:.6f}" for p in row)] for key, best, row in rows]
 
 
 def confusion_rows(predictions: Predictions) -> Rows:
@@ -59,85 +47,83 @@ def confusion_rows(predictions: Predictions) -> Rows:
     ]
 
 
-def result_rows(results: list[Result]) -> Rows:
-    rows: Rows = [["target", "system", "uar", "accuracy", "cv_uar", "test_speakers", "folds", "utterances"]]
-    for result in results:
-        scores = map(percent, (result.predictions.uar, result.predictions.accuracy, result.cv_uar))
-        counts = len(result.summaries), len(result.predictions.utterances)
-        rows.append([result.target, result.system, *scores, result.test_speakers, *counts])
-    return rows
+def result_row(result: Result) -> list[object]:
+    scores = map(percent, (result.predictions.uar, result.predictions.accuracy, *result.interval, result.cv_uar))
+    return [
+        result.target,
+        result.system,
+        *scores,
+        result.test_speakers,
+        len(result.summaries),
+        len(result.predictions.utterances),
+    ]
 
 
-def speaker_rows(layout: Layout, folds: list[Fold]) -> Rows:
-    rows: Rows = [["fold", "speakers", "found", "adjusted_rand_index"]]
-    for fold in folds:
-        true, found = (
-            fold.test.speakers(),
-            number_by_appearance(layout.speakers(fold).column("utt2spk", fold.test.utterances)),
-        )
-        rows.append([fold.name, true.max() + 1, found.max() + 1, f"{adjusted_rand_index(true, found):.3f}"])
-    return rows
-
-
-def summary_lines(results: list[Result], speakers: Rows) -> list[str]:
-    lines = ["", *aligned([row[:6] for row in result_rows(results)], 2), ""]
-    used = {source for result in results for source in result.test_speakers.split("+")}
-    lines += [f"{source}: {note}" for source, note in SPEAKER_NOTES.items() if source in used]
-    if "cluster" in used and speakers[1:]:
-        agreement = np.mean([float(str(row[-1])) for row in speakers[1:]])
-        lines.append(f"Found against true test speakers: mean adjusted Rand index {agreement:.2f}")
+def summary_lines(results: list[Result], speakers: Rows, caveats: list[str]) -> list[str]:
+    lines = []
     headlines = [result for result in results if result.system == FUSION]
     for result in headlines:
         title = (
             f"{result.target}: {FUSION} of {', '.join(result.summaries[0].weights)}, {len(result.summaries)} fold(s)"
         )
         if np.isnan(result.predictions.uar):
-            lines += ["", f"{title}: the test set has no labels, so it has predictions and no score"]
+            lines += ["", f"{title}. The test set has no labels, so it has predictions and no score."]
         else:
-            lines += [
-                "",
-                f"{title}: UAR {percent(result.predictions.uar)}",
-                *aligned(confusion_rows(result.predictions), 1),
-            ]
+            lines += ["", title, *aligned(confusion_rows(result.predictions), 1)]
+    lines += ["", *aligned([row[:8] for row in (list[object](COLUMNS), *map(result_row, results))], 2), ""]
     if len(headlines) > 1 and (mean := percent(float(np.mean([result.predictions.uar for result in headlines])))):
-        lines += ["", f"Mean UAR of {FUSION} over the targets: {mean}"]
-    return lines
+        lines.append(f"Mean UAR of {FUSION} over the targets: {mean}")
+    used = {source for result in results for source in result.test_speakers.split("+")}
+    lines += [f"{source}: {note}" for source, note in SPEAKER_NOTES.items() if source in used]
+    if "cluster" in used and speakers[1:]:
+        agreement = np.mean([float(str(row[-1])) for row in speakers[1:]])
+        lines.append(f"Found against true test speakers: mean adjusted Rand index {agreement:.2f}")
+    return lines + [f"Note: {caveat}" for caveat in caveats]
 
 
-def score(layout: Layout, clustered: list[Fold], out: Path) -> None:
-    results, speakers = collect_results(layout), speaker_rows(layout, clustered)
+def write_submission(path: Path, rows: list[list[str]], classes: list[str], options: OutputOptions) -> None:
+    named = sorted([key if options.submission_name == "utt" else Path(file).name, *rest] for key, file, *rest in rows)
+    if options.submission == "csv":
+        write_csv(path, [[options.submission_column, "prediction"], *(row[:2] for row in named)])
+    else:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(arff_predictions(named, classes), encoding="utf-8")
+
+
+def score(layout: Layout, options: OutputOptions, out: Path) -> None:
+    results, speakers = collect_results(layout), speaker_rows(layout)
     paths = {key: source.location for fold in layout.folds for key, source in fold.test.sources().items()}
     for result in results:
+        folder, predictions = out / result.target, result.predictions
+        rows = prediction_rows(predictions, paths)
         write_csv(
-            out / result.target / "predictions" / f"{result.system}.csv",
-            prediction_rows(result.predictions, paths),
+            folder / "predictions" / f"{result.system}.csv",
+            [["utt", "path", "prediction", *predictions.classes], *rows],
         )
-        write_csv(out / result.target / "confusion" / f"{result.system}.csv", confusion_rows(result.predictions))
-    write_csv(out / "results.csv", result_rows(results))
+        write_csv(folder / "confusion" / f"{result.system}.csv", confusion_rows(predictions))
+        if options.submission != "none" and result.system in (FUSION, FUSION + GLOBAL):
+            write_submission(
+                folder / "submission" / f"{result.system}.{options.submission}", rows, predictions.classes, options
+            )
+        if result.system == FUSION:
+            labels = [predictions.classes[label] if label >= 0 else "" for label in predictions.truth]
+            truth = sorted(zip(predictions.utterances, predictions.speakers, labels, strict=True))
+            write_csv(folder / "truth.csv", [["utt", "speaker", "truth"], *truth])
+    write_csv(out / "results.csv", [COLUMNS, *map(result_row, results)])
     write_csv(out / "speakers.csv", speakers)
-    write_lines(out / "summary.txt", summary_lines(results, speakers))
+    write_lines(
+        out / "summary.txt", summary_lines(results, speakers, read_lines(layout.step.args.data / "caveats.txt"))
+    )
 
 
 def main(step: Step) -> None:
-    layout = Layout(step)
-    clustered = [fold for fold in layout.folds if layout.speakers(fold).has("utt2spk")]
-    inputs = [layout.speakers(fold).path / "utt2spk" for fold in clustered]
-    for target, fold in layout.runs():
-        inputs += [
-            *fold.train.training_files(target),
-            *fold.test.files("utt2spk", f"utt2{target}"),
-            *fold.test.audio_files(),
-        ]
-        inputs += [
-            file for name in system_names(layout) for file in SystemFiles(layout.systems(target, fold), name).all()
-        ]
-    step.run(
-        "scores",
-        [Task(layout.exp, "score", partial(score, layout, clustered), inputs, [step.settings[Scope]])],
-        here=True,
+    layout, options = Layout(step), step.settings[OutputOptions]
+    task = Task(
+        layout.exp, "score", partial(score, layout, options), result_files(layout), [step.settings[Scope], options]
     )
+    step.run("scores", [task], here=True)
     step.say((layout.exp / "summary.txt").read_text(encoding="utf-8"))
 
 
 if __name__ == "__main__":
-    run_step(main, __doc__, "data exp", [Scope])
+    run_step(main, __doc__, "data exp", [Scope, OutputOptions, StandardizeOptions])

@@ -13,6 +13,7 @@ import numpy as np
 
 from paraling.corpus.splits import complementary_halves
 from paraling.features.dnn_options import DnnOptions, EnsembleOptions
+from paraling.features.spectral import FRAME_SECONDS
 from paraling.formats.archive import Archive
 from paraling.formats.state import save_state
 from paraling.formats.tables import write_table
@@ -27,9 +28,10 @@ if TYPE_CHECKING:
 
 @lru_cache(maxsize=1)  # a job takes several pairs of one fold in a row
 def training_frames(scp: Path, fold: Fold, options: DnnOptions) -> "FrameStore":
-    from paraling.features.dnn import FrameStore
+    from paraling.features.dnn import FrameStore, excerpts
 
-    return FrameStore(Archive(scp).select(fold.train.utterances), options)
+    seconds = sum(map(float, fold.train.table("utt2dur").values()))
+    return FrameStore(excerpts(Archive(scp).select(fold.train.utterances), seconds / FRAME_SECONDS), options)
 
 
 def train_pair(scp: Path, target: str, fold: Fold, options: DnnOptions, seed: int, pair: int, out: Path) -> None:

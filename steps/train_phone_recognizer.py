@@ -30,7 +30,7 @@ HELD_OUT_GROUPS = 5
 def train(step: Step, data: DataDir, out: Path) -> None:
     from paraling.features.tempo.recognizer import input_frames, train_recognizer
 
-    alignments, everything = Alignments(step.args.phones, step.settings[LabelOptions]), clips_of(data)
+    alignments, everything = Alignments(step.args.phones, step.settings[LabelOptions]), clips_of(data.tables())
     clips = [clip for clip in everything if clip in alignments]
     speakers = number_by_appearance(data.column("utt2spk", [clip.key for clip in clips]))
     if len(set(speakers)) < 2:
@@ -46,11 +46,11 @@ def train(step: Step, data: DataDir, out: Path) -> None:
 
 def main(step: Step) -> None:
     data, folder = DataDir(step.args.labelled), step.args.recognizer
-    inputs = [
+    inputs: list[Path | str] = [
         *data.audio_files(),
         data.path / "utt2spk",
         *alignment_files(step.args.phones),
-        *audio_files(clips_of(data)),
+        *audio_files(clips_of(data.tables())),
     ]
     options = [step.settings[group] for group in (LabelOptions, DnnOptions, Seed)]
     step.run("phone recogniser", [Task(folder, "train", partial(train, step, data), inputs, options)])

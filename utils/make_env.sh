@@ -3,10 +3,12 @@
 # usage: make_env.sh [extra]...      where an extra is a group of optional packages in pyproject.toml
 set -euo pipefail
 
+if [[ ! -f $PARALING_ROOT/pyproject.toml ]]; then exit; fi # installed from a wheel
+
 # An editable install names its checkout, so a moved checkout needs a new one.
 wanted="$PARALING_ROOT $(cksum <"$PARALING_ROOT/pyproject.toml")"
 
-for extra in core "$@"; do
+for extra in all "$@"; do
   marker=$PARALING_ENV/installed-$extra
   if [[ -f $marker && $(<"$marker") == "$wanted" ]]; then continue; fi
 
@@ -16,8 +18,6 @@ for extra in core "$@"; do
     "$python" -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Set PARALING_PYTHON to Python 3.11 or later.")'
     "$python" -m venv "$PARALING_ENV"
   fi
-  project=.
-  if [[ $extra != core ]]; then project=".[$extra]"; fi
-  (cd "$PARALING_ROOT" && "$PARALING_ENV/bin/python" -m pip install --quiet torch==2.13.0 --editable "$project") >&2
+  (cd "$PARALING_ROOT" && "$PARALING_ENV/bin/python" -m pip install --quiet torch==2.13.0 --editable ".[$extra]") >&2
   echo "$wanted" >"$marker"
 done

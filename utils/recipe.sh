@@ -6,9 +6,10 @@ set -euo pipefail
 . "$PARALING_ROOT/cmd.sh"
 
 # shellcheck disable=SC2034  # `corpus` is for the recipe
-declare first_stage last_stage corpus work_dir config
+first_stage='' last_stage='' corpus='' work_dir='' config=''
 assignments=$(resolve_options.py "$0" "$@")
 eval "$assignments"
+export PARALING_COMMAND
 cd "$work_dir"
 
 # stage <number> <title> <step> <arguments>...

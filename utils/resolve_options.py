@@ -10,11 +10,13 @@ import sys
 from pathlib import Path
 
 from paraling.errors import UserError
-from paraling_cli.conf import ROOT, Setting, defaults, flag
+from paraling.features.base import require_packages
+from paraling.features.registry import FRAMES
+from paraling_cli.conf import ROOT, Setting, conf_line, defaults, find_conf
 from paraling_cli.digests import digest_of, write_atomically
 from paraling_cli.groups import ALL_GROUPS
-from paraling_cli.layout import check_scope
-from paraling_cli.options import Parser, Scope, path_options, settings_of
+from paraling_cli.layout import chosen_streams, needed_frames
+from paraling_cli.options import Parser, path_options, settings_of
 from paraling_cli.step import plain_failures
 
 LISTED = ("streams", "targets", "folds", "standardize", "test_speakers", "nj", "cmd", "device", "seed")
@@ -52,11 +54,6 @@ def recipe_parser(script: Path) -> Parser:
     return parser
 
 
-def conf_line(name: str, text: str) -> str:
-    quote = "" if "#" not in text else "'" if '"' in text else '"'
-    return f"{flag(name)}={quote}{text}{quote}\n"
-
-
 def main(script: Path, argv: list[str]) -> None:
     parser = recipe_parser(script)
     if {"--help", "-h"} & set(argv):
@@ -67,14 +64,17 @@ def main(script: Path, argv: list[str]) -> None:
         raise UserError(f"--stage {args.stage} is after --stop-stage {args.stop_stage}.")
     if args.corpus and not args.corpus.exists():
         raise UserError(f"--corpus: there is no {args.corpus}.")
-    # `--config conf/paper.conf` works from any directory.
-    configs = [next(filter(Path.exists, (path, script.parent / path, ROOT / path)), path) for path in args.config]
+    outputs = [(args.work_dir / name).resolve() for name in ("data/all", "feats", "exp")]
+    if args.corpus and any(folder.is_relative_to(args.corpus.resolve()) for folder in outputs):
+        raise UserError(f"The output would land inside the corpus {args.corpus}. Give a --work-dir outside it.")
+    configs = [find_conf(path, script.parent) for path in args.config]
     args.config = [*filter(Path.exists, [script.parent / "conf/recipe.conf"]), *configs]
     settings = settings_of(args)
     settings.given.setdefault("cmd", Setting(os.environ.get("train_cmd", defaults()["cmd"].text), "cmd.sh"))  # noqa: SIM112
     for group in ALL_GROUPS:
         settings[group]
-    check_scope(settings[Scope])
+    kinds = [FRAMES[kind](None) for kind in needed_frames(settings)]
+    require_packages([*chosen_streams(settings).values(), *kinds])
 
     # The steps run in the work directory, and the user's paths start from here.
     texts = {name: setting.text for name, setting in settings.given.items()}
@@ -93,6 +93,7 @@ def main(script: Path, argv: list[str]) -> None:
         "corpus": os.path.abspath(args.corpus) if args.corpus else "downloads/corpus",
         "work_dir": os.path.abspath(args.work_dir),
         "config": config,
+        "PARALING_COMMAND": shlex.join([str(script), *argv]),
     }
     print("\n".join(f"{name}={shlex.quote(str(value))}" for name, value in values.items()))
 

@@ -21,6 +21,7 @@ WEIGHT_PENALTY = 5.0  # in utterances
 class FusionOptions(Options, frozen=True):
     fusion: Literal["log-linear", "grid", "mean"]
     fusion_step: Annotated[float, Meta(ge=0.001, le=1)]
+    fusion_tasks: tuple[Annotated[str, Meta(pattern="^[a-z]+:.")], ...]
 
 
 def _logs(posteriors: Floats) -> Floats:

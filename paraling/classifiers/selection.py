@@ -7,12 +7,14 @@ import numpy as np
 from paraling.classifiers.calibration import Calibration, calibrate
 from paraling.classifiers.criteria import merit
 from paraling.classifiers.svm import (
-    Duals,
+    MOST_FOR_GRAM,
     SvmOptions,
+    Svms,
     binary_problems,
     class_scores,
     sample_weights,
     train_duals,
+    train_primals,
 )
 from paraling.types import Bools, Floats, Ints
 
@@ -35,7 +37,7 @@ class Classifier:
     calibration: Calibration
 
     def posteriors(self, vectors: Floats) -> Floats:
-        decisions = Duals(self.mixing, self.intercepts, False).decisions(vectors.astype(np.float64) @ self.basis.T)
+        decisions = Svms(self.mixing, self.intercepts).decisions(vectors.astype(np.float64) @ self.basis.T)
         return self.calibration(class_scores(decisions, self.problems, self.sharpness)[None]).mean(axis=0)
 
 
@@ -44,7 +46,7 @@ class Trial:
     """One value of C, cross-validated."""
 
     c: float
-    folds: list[Duals]
+    folds: list[Svms]
     sharpness: float
     calibration: Calibration
     posteriors: Floats  # of the utterances that some fold holds out
@@ -68,8 +70,11 @@ class Search:
         self.vectors, self.labels, self.held_out, self.options = vectors, labels, held_out, options
         self.scored = np.any(held_out, axis=0)
         self.problems = binary_problems(classes, options)
-        self.gram = (vectors @ vectors.T).astype(np.float64)
-        self.tested_kernel = self.gram if as_tested is None else as_tested @ vectors.T
+        self.gram = (vectors @ vectors.T).astype(np.float64) if len(vectors) <= MOST_FOR_GRAM else None
+        if self.gram is None:
+            self.tested_kernel = vectors if as_tested is None else as_tested
+        else:
+            self.tested_kernel = self.gram if as_tested is None else as_tested @ vectors.T
         rng = np.random.default_rng(seed)
         self.rows = [np.flatnonzero(~mask) for mask in held_out] + [np.arange(len(labels))]  # the last: all
         self.weights = [sample_weights(labels, rows, options, rng) for rows in self.rows]
@@ -87,7 +92,8 @@ class Search:
                 self._try(c)
             return
         # The best C is rarely far from 1 ÷ the mean squared length of a vector.
-        start = int(np.abs(np.log(np.array(grid) * max(self.gram.diagonal().mean(), 1e-9))).argmin())
+        squared_length = max(np.einsum("ij,ij->i", self.vectors, self.vectors).mean(), 1e-9)
+        start = int(np.abs(np.log(np.array(grid) * squared_length)).argmin())
         self._try(grid[start])
         for direction in grid[start + 1 :], grid[:start][::-1]:
             for c in direction:
@@ -95,23 +101,26 @@ class Search:
                 if self._try(c).merit <= before:
                     break
 
-    def _train(self, fold: int, c: float) -> Duals:
-        return train_duals(self.gram, self.labels, self.rows[fold], self.weights[fold], self.problems, c)
+    def _train(self, folds: list[int], c: float) -> list[Svms]:
+        sets = [(self.rows[fold], self.weights[fold]) for fold in folds]
+        if self.gram is None:
+            return train_primals(self.vectors, self.labels, sets, self.problems, c)
+        return [train_duals(self.gram, self.labels, *each, self.problems, c) for each in sets]
 
     def _try(self, c: float) -> Trial:
         smaller = max((value for value in self.trials if value < c), default=None)
-        if smaller and not any(fold.bounded for fold in self.trials[smaller].folds):
+        known = (
+            {fold: svms for fold, svms in enumerate(self.trials[smaller].folds) if not svms.bounded} if smaller else {}
+        )
+        needed = [fold for fold in range(len(self.held_out)) if fold not in known]
+        if smaller and not needed:
             self.trials[c] = replace(self.trials[smaller], c=c)
             return self.trials[c]
-        folds = [
-            self.trials[smaller].folds[fold]
-            if smaller and not self.trials[smaller].folds[fold].bounded
-            else self._train(fold, c)
-            for fold in range(len(self.held_out))
-        ]
+        known |= dict(zip(needed, self._train(needed, c), strict=True))
+        folds = [known[fold] for fold in sorted(known)]
         decisions = np.zeros((len(self.weights[0]), len(self.labels), len(self.problems)))
-        for duals, mask in zip(folds, self.held_out, strict=True):
-            decisions[:, mask] = duals.decisions(self.tested_kernel[mask])
+        for svms, mask in zip(folds, self.held_out, strict=True):
+            decisions[:, mask] = svms.decisions(self.tested_kernel[mask])
         decisions, truth = decisions[:, self.scored], self.labels[self.scored]
         sharpness = DUEL_SHARPNESS / max(float(decisions.std()), 1e-12)
         scores = class_scores(decisions, self.problems, sharpness)
@@ -124,11 +133,14 @@ class Search:
         """Retrained on everything with the best C. Downsampling in cross-validation keeps its folds' models."""
         best = self.best
         keep_folds = self.options.imbalance == "downsample" and len(self.held_out) > 1
-        models = best.folds if keep_folds else [self._train(-1, best.c)]
-        mixing = np.concatenate([duals.coefficients for duals in models])
-        intercepts = np.concatenate([duals.intercepts for duals in models])
+        models = best.folds if keep_folds else self._train([-1], best.c)
+        mixing = np.concatenate([svms.coefficients for svms in models])
+        intercepts = np.concatenate([svms.intercepts for svms in models])
         basis = self.vectors
-        if intercepts.size <= len(basis):
-            basis = mixing.reshape(intercepts.size, -1).astype(np.float32) @ basis
+        if self.gram is None and intercepts.size > basis.shape[1]:
+            basis = np.eye(basis.shape[1], dtype=np.float32)
+        elif self.gram is None or intercepts.size <= len(basis):
+            weights = mixing.reshape(intercepts.size, -1).astype(np.float32)
+            basis = weights if self.gram is None else weights @ basis
             mixing = np.eye(intercepts.size).reshape(*intercepts.shape, -1)
         return Classifier(basis, mixing.astype(np.float32), intercepts, self.problems, best.sharpness, best.calibration)

@@ -1,15 +1,23 @@
-"""Linear multi-class SVMs, trained by libSVM on a Gram matrix that every C, fold and resample shares."""
+"""Linear multi-class SVMs.
+
+libSVM trains them on a Gram matrix that every C, fold and resample shares. Where that matrix would be too
+large to pay, they are trained on the vectors themselves.
+"""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Annotated, Literal
 
 import numpy as np
 
+from paraling.classifiers.primal import solve_primal
 from paraling.corpus.splits import GroupCount
 from paraling.types import NOT_EMPTY, Count, Floats, Ints, Options, Positive
 
+MOST_FOR_GRAM = 4000  # utterances
+PRIMAL_BLOCK_VALUES = 1 << 22
 ITERATIONS_AN_UTTERANCE = 300  # a large C on classes that overlap converges slowly, and never wins
 
 
@@ -57,19 +65,40 @@ def sample_weights(labels: Ints, rows: Ints, options: SvmOptions, rng: np.random
 
 
 @dataclass(frozen=True)
-class Duals:
-    """Trained SVMs. The decision for a vector x is Σᵢ coefficients[…, i]·⟨xᵢ, x⟩ + intercepts[…]."""
+class Svms:
+    """The decision for x is Σᵢ coefficients[…, i]·⟨bᵢ, x⟩ + intercepts[…].
 
-    coefficients: Floats  # models × problems × training utterances
+    The basis b is the training vectors or, for SVMs trained in the primal, the axes.
+    """
+
+    coefficients: Floats  # models × problems × basis
     intercepts: Floats  # models × problems
-    bounded: bool  # whether C limited any coefficient; if not, a larger C gives the same SVMs
+    bounded: bool = True  # whether C limited any coefficient; if not, a larger C gives the same SVMs
 
     def decisions(self, kernel: Floats) -> Floats:
-        """utterances × training utterances to models × utterances × problems."""
+        """utterances × basis to models × utterances × problems."""
         return kernel @ self.coefficients.transpose(0, 2, 1) + self.intercepts[:, None]
 
 
-def train_duals(gram: Floats, labels: Ints, rows: Ints, weights: Floats, problems: Ints, c: float) -> Duals:
+def train_primals(
+    vectors: Floats, labels: Ints, folds: Sequence[tuple[Ints, Floats]], problems: Ints, c: float
+) -> list[Svms]:
+    """For each fold's rows and draws of weights, a model for each draw."""
+    draws = [(rows, draw) for rows, weights in folds for draw in weights]
+    signs, solved = problems.T[labels], []
+    at_once = max(1, PRIMAL_BLOCK_VALUES // signs.size)
+    for start in range(0, len(draws), at_once):
+        block = draws[start : start + at_once]
+        costs = np.zeros((len(labels), len(block), len(problems)), dtype=np.float32)
+        for index, (rows, draw) in enumerate(block):
+            costs[rows, index] = c * draw[:, None] * (signs[rows] != 0)
+        solved.append(solve_primal(vectors, np.tile(signs, len(block)), costs.reshape(len(labels), -1)))
+    weights, intercepts = (np.hstack(parts).T for parts in zip(*solved, strict=True))
+    shape = len(folds), -1, len(problems)
+    return list(map(Svms, weights.reshape(*shape, vectors.shape[1]), intercepts.reshape(shape)))
+
+
+def train_duals(gram: Floats, labels: Ints, rows: Ints, weights: Floats, problems: Ints, c: float) -> Svms:
     """A model for each draw of `weights`, trained on `rows` of the Gram matrix."""
     from sklearn import config_context
     from sklearn.exceptions import ConvergenceWarning
@@ -95,4 +124,4 @@ def train_duals(gram: Floats, labels: Ints, rows: Ints, weights: Floats, problem
             coefficients[model, problem, used[svm.support_]] = svm.dual_coef_[0]
             intercepts[model, problem] = svm.intercept_[0]
             bounded |= bool((np.abs(svm.dual_coef_[0]) >= 0.999 * c * weight[svm.support_]).any())
-    return Duals(coefficients, intercepts, bounded)
+    return Svms(coefficients, intercepts, bounded)

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from paraling.classifiers.criteria import merit
-from paraling.classifiers.selection import Classifier, Search
+from paraling.classifiers.selection import Classifier, Search, Trial
 from paraling.classifiers.svm import SvmOptions
 from paraling.corpus.data_dir import TrainingSet
 from paraling.corpus.splits import held_out_masks
@@ -96,7 +96,7 @@ def train_system(
     tested_speakers = found_speakers if standardize.standardize == "auto" else train.speakers
     tried: list[Point] = []
 
-    def search(kind: str, size: int, vectors: Floats, scaler: Standardizer) -> Search:
+    def search(kind: str, size: int, vectors: Floats, scaler: Standardizer) -> tuple[Trial, Classifier]:
         if kind == "global":
             scaled, as_tested = scaler.globally(vectors), None
         else:
@@ -105,27 +105,27 @@ def train_system(
             as_tested = None if same else scaler.by_speaker(vectors, tested_speakers)
         done = Search(scaled, train.labels, len(train.classes), held_out, svm, seed, as_tested)
         tried.extend(Point(kind, size, c, trial.merit[0]) for c, trial in sorted(done.trials.items()))
-        return done
+        return done.best, done.classifier()
 
-    def sized(size: int, vectors: Floats) -> tuple[Search, int, Floats, Standardizer]:
+    def sized(size: int, vectors: Floats) -> tuple[tuple[Trial, Classifier], int, Floats, Standardizer]:
         scaler = Standardizer.fit(vectors, train.speakers, standardize)
         return search(deciding, size, vectors, scaler), size, vectors, scaler
 
     deciding = "speaker" if standardize.standardize == "speaker" else "global"
-    winner, size, vectors, scaler = max((sized(*each) for each in candidates), key=lambda each: each[0].best.merit)
-    alone = winner if deciding == "global" else search("global", size, vectors, scaler)
-    scored, posteriors = alone.scored, alone.best.posteriors
+    winner, size, vectors, scaler = max((sized(*each) for each in candidates), key=lambda each: each[0][0].merit)
+    alone, classifier = winner if deciding == "global" else search("global", size, vectors, scaler)
+    scored, posteriors = np.any(held_out, axis=0), alone.posteriors
     typical = posteriors.mean(axis=0)
     usual = np.quantile(skews(posteriors, train.speakers[scored], typical), USUAL_SKEW_QUANTILE)
     trust = Trust(typical, float(usual) if standardize.speaker_shrinkage else 1.0)
-    chosen, by_speaker = [Point("global", size, alone.best.c, alone.best.merit[0])], None
+    chosen, by_speaker = [Point("global", size, alone.c, alone.merit[0])], None
     if standardize.standardize != "global":
-        speaker = winner if deciding == "speaker" else search("speaker", size, vectors, scaler)
-        blended = trust.blend(posteriors, speaker.best.posteriors, tested_speakers[scored])
+        trial, candidate = winner if deciding == "speaker" else search("speaker", size, vectors, scaler)
+        blended = trust.blend(posteriors, trial.posteriors, tested_speakers[scored])
         blended_merit = merit(train.labels[scored], blended)
         # Both criteria must agree, as UAR alone is noisy and a wrong choice can cost much.
-        if deciding == "speaker" or all(np.greater(blended_merit, alone.best.merit)):
-            posteriors, by_speaker = blended, speaker.classifier()
-            chosen.append(Point("speaker", size, speaker.best.c, blended_merit[0]))
-    system = System(size, scaler, alone.classifier(), by_speaker, trust)
-    return system, Validation(scored, alone.best.posteriors, posteriors, chosen, tried)
+        if deciding == "speaker" or all(np.greater(blended_merit, alone.merit)):
+            posteriors, by_speaker = blended, candidate
+            chosen.append(Point("speaker", size, trial.c, blended_merit[0]))
+    system = System(size, scaler, classifier, by_speaker, trust)
+    return system, Validation(scored, alone.posteriors, posteriors, chosen, tried)

@@ -1,6 +1,6 @@
 """Kaldi's data directory, with a table utt2<target> for each target."""
 
-import math
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,13 @@ from paraling.formats.tables import read_table, write_table
 from paraling.types import Bools, Ints
 
 Tables = dict[str, dict[str, str]]  # by file name
+UNLABELLED = "?"
+LATEST = 1e9  # seconds; a later time is a mistake
+
+
+def in_audio_order(checksums: Mapping[str, str]) -> list[str]:
+    """Utterances by the checksum of their audio: ids encode speakers and labels, and must not matter."""
+    return sorted(checksums, key=lambda utterance: (checksums[utterance], utterance))
 
 
 def number_by_appearance(names: Iterable[object]) -> Ints:
@@ -59,9 +66,7 @@ class DataDir:
 
     @cached_property
     def utterances(self) -> list[str]:
-        """Ordered by the checksum of their audio: ids encode speakers and labels, and must not matter."""
-        checksums = self.table("utt2checksum")
-        return sorted(checksums, key=lambda utterance: (checksums[utterance], utterance))
+        return in_audio_order(self.table("utt2checksum"))
 
     def speakers(self) -> Ints:
         return number_by_appearance(self.column("utt2spk", self.utterances))
@@ -83,48 +88,71 @@ class DataDir:
         return [self.path / name for name in ("wav.scp", "segments") if self.has(name)]
 
     def sources(self) -> dict[str, AudioSource]:
-        recordings = self.table("wav.scp")
-        if not self.has("segments"):
-            return {utterance: AudioSource(location) for utterance, location in recordings.items()}
-        sources = {}
-        for utterance, value in self.table("segments").items():
-            try:
-                recording, start, end = value.split()
-                source = AudioSource(recordings[recording], float(start), float(end))
-                valid = 0 <= source.start < (math.inf if source.end == -1 else source.end) and source.end < math.inf
-            except (KeyError, ValueError):
-                valid = False
-            if not valid:
-                raise UserError(
-                    f"{self.path / 'segments'}: {utterance} needs a recording of wav.scp, a start and a later "
-                    f"end in seconds, but has {value!r}."
-                )
-            sources[utterance] = source
-        return sources
+        tables = {"wav.scp": self.table("wav.scp")} | {path.name: self.table(path.name) for path in self.audio_files()}
+        return audio_sources(tables, self.path)
 
     def table_names(self) -> list[str]:
+        """All but spk2utt, which follows from utt2spk."""
         fixed = [name for name in ("wav.scp", "segments", "text") if self.has(name)]
-        return fixed + sorted(path.name for path in self.path.glob("utt2*") if not path.suffix)
+        others = (path for prefix in ("utt2", "spk2") for path in self.path.glob(f"{prefix}*"))
+        return fixed + sorted(
+            path.name for path in others if re.fullmatch(r"[\w-]+", path.name) and path.name != "spk2utt"
+        )
+
+    def tables(self) -> Tables:
+        return {name: self.table(name) for name in dict.fromkeys(["wav.scp", *self.table_names()])}
+
+
+def audio_sources(tables: Tables, folder: Path = Path()) -> dict[str, AudioSource]:
+    recordings = tables["wav.scp"]
+    if "segments" not in tables:
+        return {utterance: AudioSource(location) for utterance, location in recordings.items()}
+    sources = {}
+    for utterance, value in tables["segments"].items():
+        try:
+            recording, start, end = value.split()
+            source = AudioSource(recordings[recording], float(start), float(end))
+            valid = 0 <= source.start < (LATEST if source.end == -1 else source.end) <= LATEST
+        except (KeyError, ValueError):
+            valid = False
+        if not valid:
+            raise UserError(
+                f"{folder / 'segments'}: {utterance} needs a recording of wav.scp, a start and a later "
+                f"end in seconds, but has {value!r}."
+            )
+        sources[utterance] = source
+    return sources
+
+
+def utterance_tables(tables: Tables) -> list[str]:
+    """The names of the tables whose keys are utterances."""
+    by_recording = ["wav.scp"] * ("segments" in tables)
+    return [name for name in tables if not name.startswith("spk2") and name not in by_recording]
 
 
 def subset_tables(tables: Tables, utterances: Sequence[str]) -> Tables:
-    """The tables of a data directory, cut to `utterances` and the recordings that they use."""
-    segments = tables.get("segments")
-    recordings = [segments[utterance].split()[0] for utterance in utterances] if segments else utterances
+    """The tables cut to `utterances`, and to the recordings and speakers that they use."""
+    keys: dict[str, Iterable[str]] = dict.fromkeys(utterance_tables(tables), utterances)
+    if "segments" in tables:
+        keys["wav.scp"] = [tables["segments"][utterance].split()[0] for utterance in utterances]
+    speakers = [tables.get("utt2spk", {}).get(utterance, "") for utterance in utterances]
     return {
-        name: {key: table[key] for key in (recordings if name == "wav.scp" else utterances) if key in table}
-        for name, table in tables.items()
+        name: {key: table[key] for key in keys.get(name, speakers) if key in table} for name, table in tables.items()
     }
+
+
+def spk2utt(utt2spk: Mapping[str, str]) -> dict[str, str]:
+    by_speaker = defaultdict(list)
+    for utterance, speaker in sorted(utt2spk.items()):
+        by_speaker[speaker].append(utterance)
+    return {speaker: " ".join(utterances) for speaker, utterances in by_speaker.items()}
+
+
+def write_spk2utt(folder: Path, utt2spk: Mapping[str, str]) -> None:
+    write_table(folder / "spk2utt", spk2utt(utt2spk))
 
 
 def write_data_dir(path: Path, tables: Tables) -> None:
     for name, table in tables.items():
         write_table(path / name, table)
     write_spk2utt(path, tables["utt2spk"])
-
-
-def write_spk2utt(folder: Path, utt2spk: Mapping[str, str]) -> None:
-    by_speaker = defaultdict(list)
-    for utterance, speaker in sorted(utt2spk.items()):
-        by_speaker[speaker].append(utterance)
-    write_table(folder / "spk2utt", {speaker: " ".join(ids) for speaker, ids in by_speaker.items()})

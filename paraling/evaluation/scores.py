@@ -15,6 +15,7 @@ class Predictions:
 
     classes: list[str]
     utterances: list[str]
+    speakers: list[str]
     truth: Ints
     posteriors: Floats
 

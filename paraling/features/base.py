@@ -1,16 +1,19 @@
 """The kinds of feature. Each stream implements one of them, and is listed in `registry`."""
 
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from msgspec.structs import replace
 
-from paraling.formats.audio import AudioSource
+from paraling.errors import UserError
+from paraling.formats.audio import SAMPLE_RATE, AudioSource
 from paraling.types import Floats, Options, State
 
 FrameKind = Literal["mfcc", "fbank", "lld"]
@@ -36,12 +39,33 @@ class Clip:
         return self.source.read()
 
 
+def batches(clips: Iterable[Clip], most: int) -> Iterator[list[Clip]]:
+    """Up to `most` clips, and not much over five minutes of audio, at a time."""
+    batch: list[Clip] = []
+    for clip in clips:
+        batch.append(clip)
+        if len(batch) == most or sum(len(each.samples) for each in batch) > 300 * SAMPLE_RATE:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
 class Features:
     options_type: ClassVar[type[Options]] = Options
+    needs: ClassVar[tuple[str, ...]] = ()
     voice: ClassVar[str | None] = None  # an output that also helps to tell speakers apart
 
     def __init__(self, options: Any) -> None:
         self.options = options
+
+    def packages(self) -> tuple[str, ...]:
+        """The optional packages that it needs with these options."""
+        return self.needs
+
+    def takes_new_audio(self) -> bool:
+        """Whether audio alone is enough, as it must be for an exported model."""
+        return True
 
 
 class Extractor(Features, ABC):
@@ -49,7 +73,7 @@ class Extractor(Features, ABC):
 
     reads_text: ClassVar[bool] = False
     batch: ClassVar[int] = 1  # the most clips that `extract_many` should get
-    cost: ClassVar[float] = 1  # time for an utterance, roughly, in units of MFCC's
+    cost: ClassVar[float] = 3  # seconds on one core for an hour of audio, roughly
 
     def prepare(self) -> None:
         """Load what all utterances share, so that a failure is not blamed on one of them."""
@@ -100,7 +124,7 @@ class FittedStream(Features, ABC):
         return replace(self.options, **{self.size_option: (size,)}) if self.size_option else self.options
 
     def cost(self, size: int) -> float:
-        """Time beside other streams and sizes, roughly."""
+        """Seconds on one core for an hour of audio, roughly."""
         return 1
 
     def fit(self, utterances: Iterable[Floats], size: int, rng: np.random.Generator) -> State:
@@ -110,3 +134,10 @@ class FittedStream(Features, ABC):
     @abstractmethod
     def pooler(self, state: State) -> Callable[[Floats], Floats]:
         """A function from one utterance's frames to its vector."""
+
+
+def require_packages(features: Iterable[Features]) -> None:
+    if missing := sorted({name for each in features for name in each.packages() if not find_spec(name)}):
+        raise UserError(
+            f"This needs optional packages. Install them: {sys.executable} -m pip install {' '.join(missing)}"
+        )

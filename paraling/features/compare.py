@@ -51,7 +51,8 @@ def descriptors_and_functionals(samples: Floats) -> tuple[Floats, Floats]:
 
 
 class Descriptors(Extractor):
-    cost = 20
+    cost = 45
+    needs = ("opensmile",)
 
     def extract(self, clip: Clip) -> Outputs:
         return dict(zip(SINKS, descriptors_and_functionals(clip.samples), strict=True))

@@ -23,11 +23,12 @@ class Custom(Extractor):
     def path(self) -> Path:
         return Path(self.options.custom_feats)
 
+    def takes_new_audio(self) -> bool:
+        return False
+
     def files(self) -> list[Path]:
         if not self.path.is_file():
-            raise UserError(
-                f"The stream `custom` needs --custom-feats to name an scp, an ark or a table, not {self.options.custom_feats!r}."
-            )
+            raise UserError("The stream `custom` needs --custom-feats to name an scp, an ark or a table that exists.")
         return [self.path, *(Archive(self.path).arks() if self.path.suffix == ".scp" else [])]
 
     @cached_property

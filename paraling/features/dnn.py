@@ -1,6 +1,6 @@
 """Frame classifiers: spliced frames in, ReLU layers, softmax. Several run as one batched model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -15,9 +15,22 @@ from paraling.features.moments import mean_and_scale
 from paraling.types import Floats, Ints, State
 
 BLOCK_FRAMES = 2048
+MOST_FRAMES, STRETCH_FRAMES = 1_500_000, 3000  # about four hours are held in memory for training
 WEIGHT_DECAY = 0.1
 NEWBOB_HOLD_OUT, NEWBOB_PATIENCE, NEWBOB_MAX_EPOCHS = 0.1, 2, 50
 NEWBOB_HALVING_GAIN = 0.005  # QuickNet's and Kaldi's rule: once an epoch gains less, halve after every epoch
+
+
+def excerpts(utterances: Iterable[Floats], frames_in_all: float) -> Iterator[Floats]:
+    """All frames or, past MOST_FRAMES, the same share of each utterance, in stretches spread over it."""
+    share, rng = MOST_FRAMES / frames_in_all, np.random.default_rng(0)
+    for frames in utterances:
+        kept = []
+        for stretch in np.array_split(frames, 1 + len(frames) // STRETCH_FRAMES) if share < 1 else []:
+            length = int(np.ceil(share * len(stretch)))
+            start = rng.integers(len(stretch) - length + 1)
+            kept.append(stretch[start : start + length])
+        yield np.concatenate(kept) if kept else frames
 
 
 class FrameStore:
@@ -192,13 +205,19 @@ class Networks:
             for index in range(len(arrays[0])):
                 self.networks.append([torch.from_numpy(array[[index]]).to(self.device, self.dtype) for array in arrays])
 
-    @torch.inference_mode()
-    def posteriors(self, frames: Floats, members: Sequence[int] | Ints | None = None) -> Floats:
+    def posteriors(self, frames: Floats, members: Sequence[int] | None = None) -> Floats:
         """The mean posteriors of one utterance's frames over the networks `members`, or over all."""
+        return self.means(frames, members)[0]
+
+    @torch.inference_mode()
+    def means(self, frames: Floats, members: Sequence[int] | None = None) -> tuple[Floats, Floats]:
+        """Posteriors averaged over the networks (frames × classes), and over the frames (networks × classes)."""
         networks = self.networks if members is None else [self.networks[member] for member in members]
         scaled = torch.from_numpy((frames - self.mean) * self.scale).to(self.device, self.dtype)
-        blocks = []
+        by_frame, by_network = [], []
         for centres in np.array_split(np.arange(len(frames)), 1 + len(frames) // BLOCK_FRAMES):
             inputs = _splice(scaled, centres[None], self.offsets, 0, len(frames) - 1)
-            blocks.append(torch.cat([_logits(network, inputs) for network in networks]).softmax(2).mean(0))
-        return torch.cat(blocks).cpu().numpy()
+            posteriors = torch.cat([_logits(network, inputs) for network in networks]).softmax(2)
+            by_frame.append(posteriors.mean(0))
+            by_network.append(posteriors.sum(1) / len(frames))
+        return torch.cat(by_frame).cpu().numpy(), torch.stack(by_network).sum(0).cpu().numpy()

@@ -45,6 +45,8 @@ class Encoder(Extractor):
     options: EncoderOptions
     voice = "voice"
     batch = 64
+    cost = 250
+    needs = ("transformers",)
 
     def files(self) -> list[Path]:
         return model_files(self.options.encoder_model)

@@ -39,3 +39,12 @@ def load_weights(loader: Any, model: str, unused: tuple[str, ...] = (), **argume
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith(unused)):
         raise UserError(f"{model} lacks weights that this kind of model needs, such as {missing[0]}.")
     return network.eval().requires_grad_(False)
+
+
+def pinned(model: str) -> str:
+    """A hub model's name with the commit that is in the local cache, if it is there."""
+    from huggingface_hub import try_to_load_from_cache
+
+    name, _, revision = model.partition("@")
+    config = try_to_load_from_cache(name, "config.json", revision=revision or "main")
+    return f"{name}@{Path(config).parent.name}" if isinstance(config, str) else model

@@ -27,6 +27,8 @@ class Text(Extractor):
     options_type = TextOptions
     options: TextOptions
     reads_text = True
+    cost = 40
+    needs = ("transformers",)
 
     def files(self) -> list[Path]:
         return model_files(self.options.text_model) + model_files(self.options.text_asr_model)

@@ -156,4 +156,9 @@ class Archive(Mapping[str, Floats]):
 
     def stack(self, keys: Sequence[str]) -> Floats:
         """Utterance vectors as the rows of a matrix."""
-        return np.stack(list(self.select(keys)))
+        rows = np.empty((len(keys), len(next(iter(self.values()), ()))), dtype=np.float32)
+        for row, key, vector in zip(rows, keys, self.select(keys), strict=True):
+            if vector.shape != row.shape:
+                raise UserError(f"{self.scp}: {key} has the shape {vector.shape}, not that of a vector of {len(row)}.")
+            row[:] = vector
+        return rows

@@ -3,21 +3,32 @@
 import io
 import re
 import subprocess
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
 from paraling.errors import UserError
 from paraling.types import Floats
 
 SAMPLE_RATE = 16000
+BLOCK_SAMPLES = 1 << 20
 MOST_HOURS = 3
 INT16_SCALE = 32768
 MAX_OVERSHOOT = 0.5  # seconds by which a segment may pass the end of its recording, as in Kaldi
 UNKNOWN_WAV_LENGTH = 0x7FFF0000  # programs that write to a pipe declare at least this many bytes
+
+
+class Decoded(NamedTuple):
+    samples: Floats  # 16 kHz mono
+    rate: float  # this and the rest describe the original
+    frames: int
+    clipped: float  # the share of samples at full scale
 
 
 @dataclass(frozen=True)
@@ -27,16 +38,16 @@ class AudioSource:
     location: str
     start: float = 0.0
     end: float = -1.0  # negative: to the end
+    is_file: bool = False  # whatever its name looks like
 
     @property
     def is_command(self) -> bool:
-        return self.location.endswith("|")
+        return self.location.endswith("|") and not self.is_file
 
     def read(self) -> Floats:
-        return conform(*self.decode())
+        return self.decode().samples
 
-    def decode(self) -> tuple[Floats, int]:
-        """samples × channels, and their rate."""
+    def decode(self) -> Decoded:
         import soundfile
 
         piped = self.is_command
@@ -45,19 +56,18 @@ class AudioSource:
                 head = raw.read(1024)
                 raw.seek(0)
                 with soundfile.SoundFile(raw) as file:
-                    rate, (first, count) = file.samplerate, self._span(file.frames, file.samplerate)
+                    first, count = self._span(file.frames, file.samplerate)
                     file.seek(first)
-                    samples = file.read(count, dtype="float32", always_2d=True)
+                    sizes = (min(BLOCK_SAMPLES, count - done) for done in range(0, count, BLOCK_SAMPLES))
+                    decoded = _conform((file.read(size, "float32", always_2d=True) for size in sizes), file.samplerate)
                     cut = not piped and _is_cut(file.extra_info, head, file.frames)
         except soundfile.LibsndfileError as error:
             raise UserError(f"{self.location}: empty, damaged or not audio ({error.error_string})") from error
         # An MP3 file without a length tag has only an estimate in its header.
         estimated = file.format == "MP3" and not re.search(rb"Xing|Info|VBRI", head) and self.end < 0
-        if cut or (len(samples) < count and not estimated):
+        if cut or (decoded.frames < count and not estimated):
             raise UserError(f"{self.location}: truncated; it holds less audio than its header declares.")
-        if not len(samples) or not np.isfinite(samples).all():
-            raise UserError(f"{self.location}: it has no samples, or some that are not finite.")
-        return samples, rate
+        return _usable(decoded, self.location)
 
     def _span(self, frames: int, rate: int) -> tuple[int, int]:
         first = round(self.start * rate)
@@ -69,13 +79,43 @@ class AudioSource:
         return first, min(last, frames) - first
 
 
-def conform(samples: Floats, rate: float) -> Floats:
-    """Mix samples × channels down and resample them."""
+def _conform(blocks: Iterable[Floats], rate: float) -> Decoded:
+    """Mixes down and resamples block by block, so that a long recording is never in memory at its own rate."""
     import soxr
 
-    mono = samples.mean(axis=1)
-    resampled = mono if rate == SAMPLE_RATE else soxr.resample(mono, rate, SAMPLE_RATE)
-    return resampled if len(resampled) else mono[:1]
+    resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1) if rate != SAMPLE_RATE else None
+    nothing = np.zeros(0, dtype=np.float32)
+    pieces, frames, clipped = [nothing], 0, 0.0
+    for block in blocks:
+        mono = block[:, 0] if block.shape[1] == 1 else block @ np.full(block.shape[1], 1 / block.shape[1], np.float32)
+        pieces.append(resampler.resample_chunk(mono) if resampler else mono)
+        frames += len(block)
+        clipped += np.count_nonzero(np.abs(block) > 0.999) / block.shape[1]
+    if resampler:
+        pieces.append(resampler.resample_chunk(nothing, last=True))
+    return Decoded(np.concatenate(pieces), rate, frames, clipped / max(frames, 1))
+
+
+def _usable(decoded: Decoded, name: str) -> Decoded:
+    if not len(decoded.samples) or not np.isfinite(decoded.samples).all():
+        raise UserError(f"{name}: it has no samples, or some that are not finite.")
+    return decoded
+
+
+def from_array(array: NDArray[Any], rate: float | None) -> Floats:
+    """Samples, or samples × channels: floats from −1 to 1, or 16- or 32-bit integers at full scale."""
+    if rate is None or not 1000 <= rate <= 1e6:
+        raise UserError("An array of samples needs its `rate`, in Hz.")
+    block = array[:, None] if array.ndim == 1 else array
+    if block.ndim != 2 or not 1 <= block.shape[1] <= max(len(block), 1):
+        raise UserError(f"Audio is samples, or samples × channels, but this array's shape is {array.shape}.")
+    if array.dtype in (np.int16, np.int32):
+        block = block / -float(np.iinfo(array.dtype).min)
+    elif array.dtype.kind != "f" or max(block.max(initial=0), -block.min(initial=0)) > 16:
+        raise UserError("Samples are floats from −1 to 1, or int16 or int32.")
+    if rate == SAMPLE_RATE and array.ndim == 1 and array.dtype == np.float32:
+        return _usable(Decoded(array, rate, len(array), 0), "the array").samples
+    return _usable(_conform([block.astype(np.float32)], rate), "the array").samples
 
 
 def checksum(samples: Floats) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,3 +52,13 @@ def read_textgrid(path: Path) -> dict[str, list[Phone]]:
         raise UserError(f"{path}: not a TextGrid in UTF-8 or UTF-16 that can be read ({error}).") from error
     tiers = (tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier))
     return {tier.name: [Phone(*entry) for entry in tier.entries] for tier in tiers}
+
+
+def write_textgrid(path: Path, tier: str, marks: list[Phone]) -> None:
+    """Neighbours with one label become one interval."""
+    from praatio import textgrid
+
+    runs = [list(run) for _, run in groupby(marks, key=lambda mark: mark.label)]
+    grid = textgrid.Textgrid()
+    grid.addTier(textgrid.IntervalTier(tier, [(run[0].start, run[-1].end, run[0].label) for run in runs]))
+    grid.save(str(path), "long_textgrid", includeBlankSpaces=True)

@@ -108,7 +108,7 @@ def read_sheet(path: Path, header_score: Callable[[list[str]], float], expected:
     width = max(index for index, name in enumerate(header) if name) + 1
     if path.suffix.lower() not in SPREADSHEETS and (long := [number for number, cells in body if any(cells[width:])]):
         raise UserError(
-            f"{path}, line {some_of(long)}: more cells than the header has. Put a cell that holds the separator in quotes."
+            f"{path}, line {some_of(long)}: more cells than the header has. Quote a cell that holds the separator."
         )
     if not body:
         raise UserError(f"{path} has a header but no rows.")

@@ -2,6 +2,7 @@
 
 from dataclasses import fields, is_dataclass
 from pathlib import Path
+from typing import Any, get_args, get_origin
 from zipfile import BadZipFile
 
 import numpy as np
@@ -30,3 +31,15 @@ def flatten(value: object, prefix: str = "") -> State:
         )
         return {name: array for key, part in parts.items() for name, array in flatten(part, f"{prefix}{key}.").items()}
     return {} if value is None else {prefix[:-1]: np.asarray(value)}
+
+
+def rebuild(kind: Any, state: State, prefix: str = "") -> Any:
+    """The inverse of `flatten`, guided by type annotations."""
+    inner = dict.fromkeys(name.removeprefix(prefix).partition(".")[0] for name in state if name.startswith(prefix))
+    if type(None) in get_args(kind):
+        return rebuild(get_args(kind)[0], state, prefix) if inner or prefix[:-1] in state else None
+    if get_origin(kind) is dict:
+        return {key: rebuild(get_args(kind)[1], state, f"{prefix}{key}.") for key in inner}
+    if isinstance(kind, type) and is_dataclass(kind):
+        return kind(**{field.name: rebuild(field.type, state, f"{prefix}{field.name}.") for field in fields(kind)})
+    return state[prefix[:-1]].item() if kind in (bool, int, float) else state[prefix[:-1]]

@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TextIO
 
 from paraling.errors import UserError
 
@@ -51,10 +52,26 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
     path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 
+def csv_writer(file: TextIO) -> Callable[[Iterable[object]], None]:
+    """Writes a row. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    writer = csv.writer(file, lineterminator="\n")
+    return lambda row: writer.writerow(
+        f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row
+    )
+
+
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(
-            [f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row] for row in rows
-        )
+        write_row = csv_writer(file)
+        for row in rows:
+            write_row(row)
+
+
+def aligned(rows: Sequence[Sequence[object]], left: int) -> list[str]:
+    """Lines for a terminal. The first `left` columns are set flush left."""
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(f"{cell!s:{'<' if index < left else '>'}{widths[index]}}" for index, cell in enumerate(row))
+        for row in rows
+    ]

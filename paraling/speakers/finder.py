@@ -75,7 +75,7 @@ class Dendrogram:
 
         points = np.hstack(embeddings) / np.float32(np.sqrt(len(embeddings)))
         self.size = len(points)
-        if self.size == 1:
+        if self.size <= 1:
             return
         self.merges = linkage(np.sqrt(2 * np.maximum(1 - squareform(points @ points.T, checks=False), 0)), "ward")
         counts, scatters, separations = [1.0] * self.size, [0.0] * self.size, [0.0] * self.size
@@ -92,8 +92,8 @@ class Dendrogram:
         """`count` clusters if it is given, and otherwise the largest with no separation above `threshold`."""
         from scipy.cluster.hierarchy import fcluster
 
-        if self.size == 1:
-            return np.zeros(1, dtype=np.int64)
+        if self.size <= 1:
+            return np.zeros(self.size, dtype=np.int64)
         if count:
             return fcluster(self.merges, count, "maxclust") - 1
         return fcluster(self.merges, threshold, "monocrit", monocrit=self.separations) - 1
@@ -152,3 +152,11 @@ def fit_finder(views: Views, speakers: Ints, groups: list[Bools], told_count: bo
     found = [tree.cut(threshold, count) for tree, count in zip(trees, counts, strict=True)]
     finder = SpeakerFinder({name: fit_whitening(views[name], speakers) for name in names}, threshold)
     return finder, merge_clusterings(found, groups)
+
+
+def group_voices(vectors: Floats, classes: Ints, count: int) -> Ints:
+    """Groups of similar voices where no speaker is known. Class means go first, or the groups would be classes."""
+    centred = vectors.copy()
+    for label in np.unique(classes):
+        centred[classes == label] -= centred[classes == label].mean(axis=0)
+    return Dendrogram([embed(centred, fit_whitening(centred, np.zeros_like(classes)))]).cut(0, count)

@@ -37,9 +37,9 @@ def expected_speakers(utterances: int, training_speakers: Ints) -> int:
 
 def cluster_by_glr(utterances: Iterable[Floats], count: int) -> Ints:
     """Merge the pair with the least ratio until `count` clusters are left."""
-    statistics = np.stack([sufficient_statistics(frames) for frames in utterances])
+    statistics = np.array([sufficient_statistics(frames) for frames in utterances])
     size = len(statistics)
-    if count <= 1:
+    if count <= 1 or not size:
         return np.zeros(size, dtype=np.int64)
     costs, clusters = _cost(statistics), np.arange(size)
     ratios = np.full((size, size), np.inf)

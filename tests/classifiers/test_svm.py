@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
 
 from helpers import options
 from paraling.classifiers.calibration import calibrate, softmax
@@ -75,3 +75,15 @@ def test_calibration_recovers_balanced_posteriors_from_unbalanced_data(rng):
     evidence = rng.normal(2 * labels - 1)  # with equal priors, the log odds are twice this
     scores = np.c_[np.zeros(20000), 7 * evidence + 3][None]
     np.testing.assert_allclose(calibrate(scores, labels, 20000)(scores), softmax(np.c_[-evidence, evidence]), atol=0.03)
+
+
+@pytest.mark.parametrize("scheme", ["one-vs-rest", "one-vs-one"])
+def test_past_the_gram_limit_the_primal_solver_matches_liblinear(data, monkeypatch, scheme):
+    monkeypatch.setattr("paraling.classifiers.selection.MOST_FOR_GRAM", 10)
+    vectors, labels = data
+    settings = options(SvmOptions, svm_c=0.1, imbalance="none", svm_multiclass=scheme)
+    model = Search(vectors, labels, 3, [np.arange(77) % 3 == fold for fold in range(3)], settings, 0).classifier()
+    for weights, intercept, sides in zip(model.basis, model.intercepts[0], model.problems, strict=True):
+        used = sides[labels] != 0
+        peer = LinearSVC(C=0.1, intercept_scaling=10).fit(vectors[used], sides[labels][used])
+        np.testing.assert_allclose([*weights, intercept], [*peer.coef_[0], *peer.intercept_], atol=0.01)

@@ -25,7 +25,8 @@ def run_every_stream(work, models, rows):
     write_archive(work / "own.scp", [(row[0], row[6]) for row in rows])
     run("make_folds.py", work / "data")
     Experiment(work).run(
-        "--stage", 2, "--stop-stage", 9, "--streams", " ".join(STREAMS), "--standardize", "speaker", "--custom-feats", work / "own.scp",
+        "--stage", 2, "--stop-stage", 9, "--streams", " ".join(STREAMS),
+        "--standardize", "speaker", "--custom-feats", work / "own.scp",
         "--encoder-model", models / "whisper", "--tempo-model", models / "wav2vec2", "--text-model", models / "bert",
     )  # fmt: skip
 

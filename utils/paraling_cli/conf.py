@@ -9,7 +9,8 @@ from pathlib import Path
 from paraling.errors import UserError
 from paraling.formats.tables import numbered_lines
 
-ROOT = Path(__file__).parents[2]
+# A wheel carries the steps, recipes and defaults inside this package.
+ROOT = Path(__file__).with_name("share") if Path(__file__).with_name("share").is_dir() else Path(__file__).parents[2]
 LINE = re.compile(r"""--([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))\s*(?:(?<=\s)#.*)?""")
 
 
@@ -24,8 +25,29 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def read_conf(path: Path) -> dict[str, Setting]:
-    settings = {}
+def spell(value: object) -> str:
+    """A value of a record, as a conf file has it."""
+    if isinstance(value, list):
+        return " ".join(map(spell, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def conf_line(name: str, text: str) -> str:
+    plain = "#" not in text and not text.startswith(("'", '"'))
+    quote = "" if plain else "'" if '"' in text else '"'
+    return f"{flag(name)}={quote}{text}{quote}\n"
+
+
+def find_conf(path: Path, *folders: Path) -> Path:
+    """As given, or else under one of `folders` or the toolkit, so that conf/paper.conf works from anywhere."""
+    return next(filter(Path.exists, (folder / path for folder in (Path(), *folders, ROOT))), path)
+
+
+def read_conf(path: Path, within: tuple[Path, ...] = ()) -> dict[str, Setting]:
+    """A line `--config=FILE` reads that file in its place."""
+    if path.resolve() in within:
+        raise UserError(f"{path} includes itself.")
+    settings: dict[str, Setting] = {}
     comment: list[str] = []
     previous = 0
     for number, line in numbered_lines(path):
@@ -36,7 +58,10 @@ def read_conf(path: Path) -> dict[str, Setting]:
             comment.append(line.lstrip("# "))
         elif match := LINE.fullmatch(line):
             value = match[2] or match[3] or match[4] or ""
-            settings[match[1].replace("-", "_")] = Setting(value, f"{path}, line {number}", " ".join(comment))
+            if match[1] == "config":
+                settings |= read_conf(find_conf(Path(value), path.parent), (*within, path.resolve()))
+            else:
+                settings[match[1].replace("-", "_")] = Setting(value, f"{path}, line {number}", " ".join(comment))
             comment = []
         else:
             raise UserError(f"{path}, line {number}: expected --name=value, but found {line!r}.")

@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from paraling.corpus.data_dir import DataDir
+from paraling.errors import UserError
 from paraling.features.base import Extractor
 from paraling.formats.archive import ArchiveWriter
 from paraling.formats.tables import read_table, write_lines, write_table
-from paraling_cli.shards import Shards
+from paraling_cli.shards import Shards, clips_of
 from paraling_cli.step import Step
 from paraling_cli.tasks import RECORDS, Task, read_record
 
@@ -51,12 +52,16 @@ def _join_shards(parts: list[Path], out: Path) -> None:
 
 
 def extract(step: Step, title: str, extractors: dict[str, Extractor]) -> None:
+    if not extractors:
+        return
     data = corpus_dir(step.args.data)
     step.require(data.path / "wav.scp")
-    by_need = {
-        need: Shards(data, need) for need in {each.reads_text and data.has("text") for each in extractors.values()}
-    }
-    shards = {name: by_need[each.reads_text and data.has("text")] for name, each in extractors.items()}
+    tables = {name: data.table(name) for name in ("wav.scp", "segments", "text") if data.has(name)}
+    if not tables["wav.scp"]:
+        raise UserError(f"{data.path} lists no utterances.")
+    needs = {name: each.reads_text and "text" in tables for name, each in extractors.items()}
+    by_need = {need: Shards(clips_of(tables, need)) for need in set(needs.values())}
+    shards = {name: by_need[need] for name, need in needs.items()}
     tasks = []
     for name, extractor in extractors.items():
         files = extractor.files()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from paraling.corpus.data_dir import DataDir, Tables
+from paraling.corpus.data_dir import DataDir, Tables, utterance_tables
 from paraling.errors import UserError, some_of
 from paraling.features.base import Clip
 from paraling.formats.audio import write_audio
@@ -29,8 +29,8 @@ def _write_joined(name: str, clips: list[Clip], out: Path) -> None:
     write_audio(out / f"{name}.wav", np.concatenate([clip.source.read() for clip in clips]))
 
 
-def join_chunks(step: Step, chunks: DataDir, data: Path) -> None:
-    clips = sorted(clips_of(chunks), key=_time_order)
+def join_chunks(step: Step, chunks: DataDir, data: Path, texts: dict[str, str]) -> None:
+    clips = sorted(clips_of(chunks.tables()), key=_time_order)
     groups = defaultdict(list)
     for clip, recording in zip(clips, chunks.column("utt2recording", [clip.key for clip in clips]), strict=True):
         groups[recording].append(clip)
@@ -39,7 +39,7 @@ def join_chunks(step: Step, chunks: DataDir, data: Path) -> None:
             f"{chunks.path / 'utt2recording'}: a recording's id has no space or slash, unlike {some_of(unfit)}."
         )
     tables: Tables = {"wav.scp": {name: str((data / "joined" / f"{name}.wav").absolute()) for name in groups}}
-    for name in set(chunks.table_names()) - set(OF_A_CHUNK_ALONE):
+    for name in set(utterance_tables(chunks.tables())) - set(OF_A_CHUNK_ALONE):
         value_of = dict(
             zip((clip.key for clip in clips), chunks.column(name, [clip.key for clip in clips]), strict=True)
         )
@@ -50,8 +50,7 @@ def join_chunks(step: Step, chunks: DataDir, data: Path) -> None:
             )
         # A transcript that every chunk repeats is that of the whole recording.
         tables[name] = {key: parts[0] if len(set(parts)) == 1 else " ".join(parts) for key, parts in values.items()}
-    if chunks.has("spk2fold"):
-        tables["spk2fold"] = chunks.table("spk2fold")
+    tables |= {name: table for name, table in chunks.tables().items() if name.startswith("spk2")}
     tasks = [
         Task(
             data / "joined",
@@ -63,4 +62,4 @@ def join_chunks(step: Step, chunks: DataDir, data: Path) -> None:
         for name, members in groups.items()
     ]
     step.run("joined recordings", tasks)
-    write_corpus(step, data / "all", tables, {})
+    write_corpus(step, data / "all", tables, texts)

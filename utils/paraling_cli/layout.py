@@ -10,16 +10,30 @@ from paraling.errors import UserError, some_of
 from paraling.features.base import POSTERIORS, ByProduct, Features, FittedStream
 from paraling.features.dnn_options import EnsembleOptions
 from paraling.features.registry import STREAMS
-from paraling.formats.tables import read_lines
-from paraling.speakers.options import ClusterOptions
+from paraling.formats.tables import read_table
+from paraling.speakers.options import ClusterOptions, StandardizeOptions
+from paraling.types import Options
 from paraling_cli.options import Scope, Settings
 from paraling_cli.step import Step
 
 GLOBAL = "-global"
+FINAL = "final"
 FUSION = "fusion"
 HALVES = ("half1", "half2")
-RESERVED_TARGETS = {"checksum", "dur", "log", "shared", "speakers", "spk", "split"}
-STREAM_GROUPS = [Scope, EnsembleOptions, *(stream.options_type for stream in STREAMS.values())]
+RESERVED_TARGETS = {
+    "checksum",
+    "dur",
+    "log",
+    "origin",
+    "recording",
+    "report",
+    "shared",
+    "speakers",
+    "spk",
+    "split",
+    "task",
+}
+STREAM_GROUPS: list[type[Options]] = [Scope, EnsembleOptions, *(stream.options_type for stream in STREAMS.values())]
 
 
 def check_scope(scope: Scope) -> None:
@@ -27,9 +41,8 @@ def check_scope(scope: Scope) -> None:
         raise UserError(f"--streams: there is no stream {some_of(unknown)}. Choose from: {' '.join(STREAMS)}.")
     for target in scope.targets:
         if target in RESERVED_TARGETS or not re.fullmatch(r"\w[\w-]*", target):
-            raise UserError(
-                f"--targets: {target!r} cannot name a target. Use letters and digits, and none of {some_of(sorted(RESERVED_TARGETS), 9)}."
-            )
+            reserved = ", ".join(sorted(RESERVED_TARGETS))
+            raise UserError(f"--targets: {target!r} cannot name a target. Use letters and digits, but not {reserved}.")
 
 
 def chosen_streams(settings: Settings) -> dict[str, Features]:
@@ -42,10 +55,14 @@ def uses_dnn(stream: Features) -> bool:
     return isinstance(stream, FittedStream) and stream.frames == POSTERIORS
 
 
+def needs_speakers(settings: Settings) -> bool:
+    return settings[StandardizeOptions].standardize != "global"
+
+
 def needed_frames(settings: Settings) -> set[str]:
     streams = chosen_streams(settings).values()
     kinds = {stream.frames for stream in streams if isinstance(stream, FittedStream | ByProduct)}
-    if (clustering := settings[ClusterOptions]).test_speakers == "cluster":
+    if needs_speakers(settings) and (clustering := settings[ClusterOptions]).test_speakers == "cluster":
         kinds.add("mfcc" if clustering.cluster_method == "glr" else "voice")
     return {settings[EnsembleOptions].dnn_frames if kind == POSTERIORS else kind for kind in kinds}
 
@@ -55,6 +72,7 @@ class Fold:
     name: str
     train: DataDir
     test: DataDir
+    task: str
 
 
 class Layout:
@@ -64,14 +82,23 @@ class Layout:
         self.targets = step.settings[Scope].targets
         self.uses_dnn = any(map(uses_dnn, self.streams.values()))
 
+    def folds_named(self, prefix: str) -> list[Fold]:
+        data = self.step.args.data
+        tasks = read_table(self.step.require(data / "folds"), allow_empty=True)
+        names = [name for name in tasks if name.startswith(prefix)]
+        return [
+            Fold(name, DataDir(data / name / "train"), DataDir(data / name / "test"), tasks[name]) for name in names
+        ]
+
     @cached_property
     def folds(self) -> list[Fold]:
-        data = self.step.args.data
-        names = read_lines(self.step.require(data / "folds"))
-        wanted = [f"fold{number}" for number in sorted(self.step.settings[Scope].folds)] or names
-        if unknown := [name for name in wanted if name not in names]:
-            raise UserError(f"--folds: there is no {some_of(unknown)}; {data} has folds 1 to {len(names)}.")
-        return [Fold(name, DataDir(data / name / "train"), DataDir(data / name / "test")) for name in wanted]
+        wanted = self.step.settings[Scope].folds
+        if FINAL in wanted:
+            return self.folds_named(FINAL)
+        folds = self.folds_named("fold")
+        if unknown := [number for number in wanted if int(number) > len(folds)]:
+            raise UserError(f"--folds: there is no fold {some_of(unknown)}; the corpus has folds 1 to {len(folds)}.")
+        return [fold for number, fold in enumerate(folds, 1) if number in wanted or not wanted]
 
     def runs(self) -> list[tuple[str, Fold]]:
         return [(target, fold) for target in self.targets for fold in self.folds]

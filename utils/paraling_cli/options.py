@@ -10,7 +10,7 @@ import msgspec
 
 from paraling.errors import UserError
 from paraling.types import NOT_EMPTY, Count, Natural, Options, PathText
-from paraling_cli.conf import Setting, defaults, flag, read_conf, unknown_option
+from paraling_cli.conf import Setting, defaults, find_conf, flag, read_conf, unknown_option
 
 Group = TypeVar("Group", bound=Options)
 
@@ -35,7 +35,21 @@ class Scope(Options, frozen=True):
 
     streams: Annotated[tuple[str, ...], NOT_EMPTY]
     targets: Annotated[tuple[str, ...], NOT_EMPTY]
-    folds: tuple[Count, ...]
+    folds: tuple[Count | Literal["final"], ...]
+
+
+class OutputOptions(Options, frozen=True):
+    submission: Literal["none", "csv", "arff"]
+    submission_name: Literal["file", "utt"]
+    submission_column: str
+
+
+class ReportOptions(Options, frozen=True):
+    report_clips: Natural
+
+
+class ExportOptions(Options, frozen=True):
+    export_from: Count | Literal["all", "none"]
 
 
 class Settings:
@@ -53,16 +67,16 @@ class Settings:
         bare = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
         value: object = setting.text
         if get_origin(bare) is tuple:
-            value = list(dict.fromkeys(setting.text.replace(",", " ").split()))
+            words = dict.fromkeys(setting.text.replace(",", " ").split())
+            value = [int(word) if word.isdecimal() and get_args(bare)[0] is not str else word for word in words]
         elif setting.text.isdecimal() and bare is not str:
             value = int(setting.text)
         try:
             return msgspec.convert(value, annotation, strict=False)
         except msgspec.ValidationError as error:
             reason = str(error).partition(" - at ")[0]
-            raise UserError(
-                f"{setting.origin}: {flag(name)} cannot be {setting.text!r} ({reason}).\n{defaults()[name].comment}"
-            ) from error
+            fault = f"{setting.origin}: {flag(name)} cannot be {setting.text!r} ({reason})."
+            raise UserError(f"{fault}\n{defaults()[name].comment}") from error
 
 
 class Parser(argparse.ArgumentParser):
@@ -104,7 +118,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def settings_of(args: argparse.Namespace) -> Settings:
-    given = {name: setting for path in args.config for name, setting in read_conf(path).items()}
+    given = {name: setting for path in args.config for name, setting in read_conf(find_conf(path)).items()}
     for name, text in vars(args).items():
         if name in defaults() and text is not None:
             given[name] = Setting(text, "command line")

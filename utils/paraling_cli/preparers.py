@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -48,6 +49,14 @@ def find_audio(corpus: Path, stem: str) -> dict[Path, re.Match[str]]:
     return dict(found.values())
 
 
+def back_up(folder: Path, names: list[str]) -> Path:
+    (folder / ".backup").mkdir(exist_ok=True)
+    backup = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=folder / ".backup"))
+    for name in names:
+        shutil.copy2(folder / name, backup)
+    return backup
+
+
 def write_corpus(step: Step, folder: Path, tables: Tables, texts: dict[str, str]) -> None:
     """Edits to the tables stand until the corpus changes, and are then kept in a backup."""
 
@@ -66,10 +75,7 @@ def write_corpus(step: Step, folder: Path, tables: Tables, texts: dict[str, str]
         step.say(f"  {folder}: keeping your edits to {', '.join(edited)}")
         return
     if edited:
-        backup = folder / ".backup" / time.strftime("%Y%m%d-%H%M%S")
-        backup.mkdir(parents=True, exist_ok=True)
-        for name in edited:
-            shutil.copy2(folder / name, backup)
+        backup = back_up(folder, edited)
         step.say(f"  {folder}: your {', '.join(edited)} will be replaced; there is a copy in {backup}")
     step.run(str(folder), [task], here=True)
 

@@ -1,16 +1,30 @@
 """Stage 9's view of an experiment: each system's answers over all folds, beside the truth."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
-from paraling.corpus.folds import UNLABELLED, overlaps
+from paraling.corpus.data_dir import UNLABELLED, number_by_appearance
 from paraling.errors import UserError, some_of
 from paraling.evaluation.scores import Predictions
+from paraling.evaluation.uncertainty import interval
 from paraling.features.thresholding import COMPARATORS
 from paraling.formats.archive import Archive
-from paraling_cli.layout import FUSION, GLOBAL, Layout
+from paraling.speakers.finder import adjusted_rand_index
+from paraling_cli.layout import FUSION, GLOBAL, Fold, Layout, needs_speakers
 from paraling_cli.systems import Summary, SystemFiles
+
+SPEAKER_NOTES = {
+    "cluster": "standardised by speakers found in the unlabelled test audio",
+    "known": "standardised by the true test speakers",
+    "none": "each test utterance judged alone",
+}
+
+
+def percent(share: float, digits: int = 2) -> str:
+    return "" if np.isnan(share) else f"{100 * share:.{digits}f}"
 
 
 @dataclass(frozen=True)
@@ -29,31 +43,76 @@ class Result:
         """By which the test set was standardised in any fold: none, cluster or known."""
         return "+".join(sorted({summary.test_speakers for summary in self.summaries} - {"none"})) or "none"
 
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        return interval(self.predictions)
+
 
 def system_names(layout: Layout) -> list[str]:
     names = [name + suffix for name in (FUSION, *layout.streams) for suffix in ("", GLOBAL)]
     return names + list(COMPARATORS) * layout.uses_dnn
 
 
+def _clustered(layout: Layout) -> list[Fold]:
+    return [
+        fold for fold in layout.folds if needs_speakers(layout.step.settings) and layout.speakers(fold).has("utt2spk")
+    ]
+
+
+def result_files(layout: Layout) -> list[Path]:
+    """All that `collect_results` and `speaker_rows` read, and the corpus's caveats."""
+    files = [
+        layout.step.args.data / "caveats.txt",
+        *(layout.speakers(fold).path / "utt2spk" for fold in _clustered(layout)),
+    ]
+    for target, fold in layout.runs():
+        files += [
+            *fold.train.training_files(target),
+            *fold.test.files("utt2spk", f"utt2{target}"),
+            *fold.test.audio_files(),
+        ]
+        files += [
+            file for name in system_names(layout) for file in SystemFiles(layout.systems(target, fold), name).all()
+        ]
+    return files
+
+
+def speaker_rows(layout: Layout) -> list[list[object]]:
+    rows: list[list[object]] = [["fold", "speakers", "found", "adjusted_rand_index"]]
+    for fold in _clustered(layout):
+        true, found = (
+            fold.test.speakers(),
+            number_by_appearance(layout.speakers(fold).column("utt2spk", fold.test.utterances)),
+        )
+        rows.append([fold.name, true.max() + 1, found.max() + 1, f"{adjusted_rand_index(true, found):.3f}"])
+    return rows
+
+
+def _test_labels(fold: Fold, target: str, classes: list[str]) -> list[str]:
+    """Stage 1 makes these checks too, but a fold can be edited after it."""
+    if shared := set(fold.train.table("utt2spk").values()) & set(fold.test.table("utt2spk").values()):
+        raise UserError(f"{fold.name} has speakers in both its training and its test set: {some_of(sorted(shared))}.")
+    labels = fold.test.column(f"utt2{target}", fold.test.utterances)
+    if unknown := set(labels) - {*classes, UNLABELLED}:
+        raise UserError(f"{fold.name} has test classes of {target} that training lacks: {some_of(sorted(unknown))}.")
+    return labels
+
+
 def collect_results(layout: Layout) -> list[Result]:
-    for fold in layout.folds:  # stage 1 checks this too, but the folds can be edited after it
-        if shared := overlaps(fold.train.table("utt2spk"), fold.test.table("utt2spk")):
-            raise UserError(f"{fold.name} has a speaker in both its training and its test set: {some_of(shared)}.")
-    results = []
-    utterances = [utterance for fold in layout.folds for utterance in fold.test.utterances]
+    folds, results = layout.folds, []
+    utterances = [key for fold in folds for key in fold.test.utterances]
+    speakers = [name for fold in folds for name in fold.test.column("utt2spk", fold.test.utterances)]
     for target in layout.targets:
-        classes = layout.folds[0].train.training_set(target).classes
-        if any(fold.train.training_set(target).classes != classes for fold in layout.folds):
-            raise UserError(f"The folds' training sets have different classes in utt2{target}. Run stage 1 again.")
-        labels = [label for fold in layout.folds for label in fold.test.column(f"utt2{target}", fold.test.utterances)]
-        if unknown := set(labels) - {*classes, UNLABELLED}:
-            raise UserError(f"utt2{target} has test classes that training lacks: {some_of(sorted(unknown))}.")
+        own = [fold.train.training_set(target).classes for fold in folds]  # tasks may differ in their classes
+        classes = sorted(set().union(*own))
+        labels = [label for fold, names in zip(folds, own, strict=True) for label in _test_labels(fold, target, names)]
         truth = np.array([-1 if label == UNLABELLED else classes.index(label) for label in labels])
         for system in system_names(layout):
-            files = [SystemFiles(layout.systems(target, fold), system) for fold in layout.folds]
+            files = [SystemFiles(layout.systems(target, fold), system) for fold in folds]
             posteriors = [
-                Archive(each.test).stack(fold.test.utterances) for each, fold in zip(files, layout.folds, strict=True)
+                Archive(each.test).stack(fold.test.utterances) @ np.equal.outer(names, classes)
+                for each, fold, names in zip(files, folds, own, strict=True)
             ]
-            predictions = Predictions(classes, utterances, truth, np.concatenate(posteriors))
+            predictions = Predictions(classes, utterances, speakers, truth, np.concatenate(posteriors))
             results.append(Result(target, system, predictions, [each.summary() for each in files]))
     return results

@@ -10,24 +10,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from paraling.corpus.data_dir import DataDir
+from paraling.corpus.data_dir import Tables, audio_sources
 from paraling.errors import UserError, some_of
-from paraling.features.base import Clip
-from paraling.formats.audio import SAMPLE_RATE
+from paraling.features.base import Clip, batches
 from paraling_cli.digests import digest_of
 from paraling_cli.tasks import RECORDS, Task, discard
 
 Result = TypeVar("Result")
 BYTES_A_SHARD = 4 << 20
-BATCH_SAMPLES = 300 * SAMPLE_RATE
 FEWEST, MOST = 4, 256
 
 
-def clips_of(data: DataDir, with_text: bool = False) -> list[Clip]:
+def clips_of(tables: Tables, with_text: bool = False) -> list[Clip]:
     """The segments of a recording come in a row."""
-    sources = data.sources()
-    texts = dict(zip(sources, data.column("text", sources), strict=True)) if with_text else {}
-    segments = data.table("segments") if data.has("segments") else {}
+    sources, segments = audio_sources(tables), tables.get("segments", {})
+    texts = tables["text"] if with_text else {}
+    if with_text and (untold := sorted(sources.keys() - texts.keys())):
+        raise UserError(f"The data directory's `text` has no line for {some_of(untold)}.")
     clips = [Clip(key, source, texts.get(key), segments.get(key, key).split()[0]) for key, source in sources.items()]
     return sorted(clips, key=lambda clip: (clip.recording, clip.key))
 
@@ -49,7 +48,7 @@ def listing(clips: list[Clip]) -> list[object]:
 
 
 def audio_files(clips: Iterable[Clip]) -> list[str]:
-    files = []
+    files: list[str] = []
     for location, is_command in dict.fromkeys((clip.source.location, clip.source.is_command) for clip in clips):
         if is_command:
             words = shlex.shlex(location, posix=True, punctuation_chars=True)
@@ -66,13 +65,10 @@ def audio_files(clips: Iterable[Clip]) -> list[str]:
 class Shards:
     """An utterance's shard follows from its recording's id, so that adding a file disturbs one shard."""
 
-    def __init__(self, data: DataDir, with_text: bool = False) -> None:
-        clips = clips_of(data, with_text)
-        if not clips:
-            raise UserError(f"{data.path} lists no utterances.")
+    def __init__(self, clips: list[Clip]) -> None:
         files = audio_files(clips)
         if missing := [file for file in files if not os.path.isfile(file)]:
-            raise UserError(f"{data.path / 'wav.scp'}: no audio file at {some_of(missing)}.")
+            raise UserError(f"wav.scp: no audio file at {some_of(missing)}.")
         wanted = min(sum(map(os.path.getsize, files)) / BYTES_A_SHARD, len(clips) / 32, MOST)
         count = 2 ** math.ceil(math.log2(max(wanted, FEWEST)))
         self.clips: dict[str, list[Clip]] = defaultdict(list)
@@ -88,12 +84,8 @@ class Shards:
     ) -> Iterator[tuple[str, Result]]:
         """Results by utterance. Those that fail are reported together, at the end."""
         problems = []
-        waiting = [replace(clip) for clip in reversed(self.clips[name])]  # copies, to let their audio go
-        while waiting:
-            clips = [waiting.pop()]
+        for clips in batches(map(replace, self.clips[name]), batch):  # copies, to let their audio go
             try:
-                while waiting and len(clips) < batch and sum(len(clip.samples) for clip in clips) < BATCH_SAMPLES:
-                    clips.append(waiting.pop())
                 yield from zip((clip.key for clip in clips), compute(clips), strict=True)
             except UserError as error:
                 problems.append(f"utterance {clips[0].key}: {error}" if batch == 1 else str(error))

@@ -133,14 +133,19 @@ class Step:
                 f"Another run is working in {self.logs.parent}. Wait for it, or use another folder."
             ) from error
 
-    def _note_other_options(self) -> None:
+    def other_options(self) -> list[str]:
+        """Those with which the inputs checked so far were made, where this run has others."""
         from paraling_cli.groups import ALL_GROUPS
 
+        current = {
+            name: value for group in ALL_GROUPS for name, value in msgspec.structs.asdict(self.settings[group]).items()
+        }
+        return self.lineage.differences(msgspec.json.decode(msgspec.json.encode(current)))
+
+    def _note_other_options(self) -> None:
         if self.args.config and not self.noted:
             self.noted = True
-            values = [msgspec.to_builtins(self.settings[group]) for group in ALL_GROUPS]
-            current = msgspec.json.decode(msgspec.json.encode({k: v for group in values for k, v in group.items()}))
-            if differences := self.lineage.differences(current):
+            if differences := self.other_options():
                 self.say(f"  note: the inputs were made with {' '.join(differences)}")
 
 

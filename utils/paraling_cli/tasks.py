@@ -6,7 +6,9 @@ outputs, so a task is current exactly when running it again could change nothing
 
 import os
 import shutil
+import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,7 +21,7 @@ import msgspec
 from paraling import __version__
 from paraling.errors import UserError, some_of
 from paraling.types import Options
-from paraling_cli.conf import flag
+from paraling_cli.conf import flag, spell
 from paraling_cli.digests import Digests, file_digest, write_atomically
 
 RECORDS = ".made"
@@ -32,6 +34,8 @@ class Record(msgspec.Struct):
     inputs: list[tuple[str, str]]  # path from the folder, and digest
     outputs: dict[str, str] = {}
     folder: str = ""  # where the outputs were when their scp files were written
+    step: str = ""
+    seconds: float = 0
 
     def recipe(self) -> object:
         return self.version, self.options, self.details, [digest for _, digest in self.inputs]
@@ -86,6 +90,7 @@ class Task:
     options: Sequence[Options] = ()
     details: str = ""  # anything else on which the outputs depend
     weight: float = 1  # cost beside the other tasks of the step
+    within: str = ""  # a sub-folder of `folder` for the outputs, which then holds no record
 
     @property
     def record_path(self) -> Path:
@@ -116,7 +121,10 @@ class Task:
         for leftover in records.glob(f"{escape(self.name)}.*.partial"):  # of a killed run
             shutil.rmtree(leftover, ignore_errors=True)
         with tempfile.TemporaryDirectory(".partial", f"{self.name}.", records) as staging:
-            self.make(Path(staging))
+            started = time.monotonic()
+            Path(staging, self.within).mkdir(parents=True, exist_ok=True)
+            self.make(Path(staging, self.within))
+            record.step, record.seconds = Path(sys.argv[0]).stem, time.monotonic() - started
             files = {os.path.relpath(path, staging): path for path in Path(staging).rglob("*") if path.is_file()}
             record.folder = str(records.parent)
             discard(self.record_path)
@@ -139,7 +147,7 @@ class Lineage:
     def __init__(self, digests: Digests) -> None:
         self.digests = digests
         self.makers: dict[str, dict[str, Record]] = {}
-        self.checked: set[int] = set()
+        self.checked: dict[int, Record] = {}
         self.options: dict[str, Any] = {}
 
     def check(self, path: str) -> None:
@@ -152,7 +160,7 @@ class Lineage:
         record = self.makers[folder].get(name)
         if record is None or id(record) in self.checked:
             return
-        self.checked.add(id(record))
+        self.checked[id(record)] = record
         self.options.update(record.options)
         for relative, digest in record.inputs:
             source = os.path.normpath(os.path.join(folder, relative))
@@ -168,8 +176,10 @@ class Lineage:
 
     def differences(self, current: dict[str, Any]) -> list[str]:
         """Options with which the inputs were made, where this run has others."""
+        # A record names only its own size, and a step's scope is no property of its outputs.
+        made = {name: value for name, value in self.options.items() if current.get(name, value) != value}
         return [
-            f"{flag(name)}={' '.join(map(str, value)) if isinstance(value, list) else value}"
-            for name, value in self.options.items()
-            if current.get(name, value) != value
+            f"{flag(name)}={spell(value)}"
+            for name, value in made.items()
+            if not name.endswith("_sizes") and name != "folds"
         ]

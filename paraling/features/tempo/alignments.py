@@ -1,7 +1,8 @@
 """The user's own phone labels, from a CTM file or a folder of TextGrids."""
 
 from collections import defaultdict
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 
 from paraling.errors import UserError, some_of
@@ -64,7 +65,7 @@ class Alignments:
     def _nearest(files: list[Path], clip: Clip) -> Path:
         """Of TextGrids with one name, the one whose folders end as the audio's do."""
         folders = Path(clip.source.location).parent.parts[::-1]
-        shared = [len(commonprefix([file.parent.parts[::-1], folders])) for file in files]
+        shared = [sum(takewhile(bool, map(eq, file.parent.parts[::-1], folders))) for file in files]
         if shared.count(max(shared)) > 1:
             raise UserError(f"any of {some_of(files)} could be its TextGrid. Name them by utterance id.")
         return files[shared.index(max(shared))]

@@ -81,7 +81,7 @@ def train_recognizer(
     options: DnnOptions,
     rng: np.random.Generator,
 ) -> State:
-    """`utterances` are input frames. A second DNN, blind to `held_out`, sets the penalty that counts their phones best."""
+    """`utterances` are input frames. A DNN blind to `held_out` sets the penalty that counts their phones best."""
     names = sorted({SILENCE, *(phone.label for phones in transcripts for phone in phones)})
     numbers = {name: number for number, name in enumerate(names)}
     store = FrameStore(utterances, options)

@@ -31,6 +31,13 @@ class TempoOptions(NetworkOptions, frozen=True):
 class Tempo(Extractor):
     options_type = TempoOptions
     options: TempoOptions
+    cost = 100
+
+    def takes_new_audio(self) -> bool:
+        return not self.options.tempo_phones
+
+    def packages(self) -> tuple[str, ...]:
+        return () if self.options.tempo_phones or self.options.tempo_recognizer else ("transformers",)
 
     @property
     def _recognizer_file(self) -> Path:

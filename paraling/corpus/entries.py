@@ -1,0 +1,124 @@
+"""A corpus as a list of utterances, however it was described, and the data directory that follows from it."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from paraling.corpus.data_dir import UNLABELLED, Tables
+from paraling.errors import Problem
+from paraling.types import Options, PathText
+
+SPLIT_SPELLINGS = {
+    "train": ("train", "training", "trn", "tr"),
+    "dev": ("dev", "devel", "development", "val", "valid", "validation"),
+    "test": ("test", "testing", "tst", "eval", "evaluation"),
+}
+SPLITS = {spelling: split for split, spellings in SPLIT_SPELLINGS.items() for spelling in spellings}
+GROUPINGS = ("speaker", "split", "task", "recording")
+
+
+class ImportOptions(Options, frozen=True):
+    path_column: str
+    speaker_column: str
+    label_column: str
+    split_column: str
+    start_column: str
+    end_column: str
+    text_column: str
+    recording_column: str
+    task_column: str
+    audio_root: PathText
+    pattern: str
+
+
+@dataclass
+class Entry:
+    origin: str  # where the user will find it, such as "labels.csv, line 7"
+    path: Path
+    labels: dict[str, str]  # by target
+    fields: dict[str, str] = field(default_factory=dict)  # any of GROUPINGS, and "text"
+    start: float = 0.0
+    end: float = -1.0
+
+
+def one_line(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def as_id(text: str) -> str:
+    return re.sub(r"[\s/\x00-\x1f]", "_", unicodedata.normalize("NFC", text))
+
+
+def _fault(entry: Entry) -> str | None:
+    name = str(entry.path)
+    if (
+        name.endswith("|")
+        or name != name.strip()
+        or not name.replace("\u00a0", " ").replace("\u202f", " ").replace("\u3000", " ").isprintable()
+    ):
+        return (
+            f"wav.scp cannot hold the name {name!r}, which ends in | or a space, or has a control character. Rename it"
+        )
+    if empty := [name for name in GROUPINGS if entry.fields.get(name) == ""]:
+        return f"its {empty[0]} is empty"
+    if entry.fields.get("split", "train").casefold() not in SPLITS:
+        return f"its split is {entry.fields['split']!r}, and not train, dev or test"
+    if entry.start < 0 or (entry.end != -1 and entry.end <= entry.start):
+        return f"it needs a start of 0 or more and a later end, but has {entry.start:g} and {entry.end:g}"
+    return None
+
+
+def recording_ids(paths: list[Path]) -> dict[Path, str]:
+    """Each file's name, with as many of its folders as it takes to tell it from the others."""
+    ids: dict[Path, str] = {}
+    waiting, depth = list(dict.fromkeys(paths)), 1
+    while waiting:
+        names = {path: as_id("-".join((*path.parts[:-1], path.stem)[-depth:])) for path in waiting}
+        if depth > max(len(path.parts) for path in waiting):  # they differ only in their suffix or spacing
+            names = {path: f"{as_id(path.name)}-{number}" for number, path in enumerate(sorted(waiting), 1)}
+        uses = Counter([*names.values(), *ids.values()])
+        ids |= {path: name for path, name in names.items() if uses[name] == 1}
+        waiting, depth = [path for path in waiting if path not in ids], depth + 1
+    return ids
+
+
+def tables_of(entries: list[Entry]) -> tuple[Tables, list[Problem]]:
+    """An entry with a fault is left out of the tables. There is no utt2spk if the speakers are unknown."""
+    problems = [Problem(entry.origin, fault) for entry in entries if (fault := _fault(entry))]
+    entries = [entry for entry in entries if not _fault(entry)]
+    recordings = recording_ids([entry.path for entry in entries])
+    segmented = any(entry.start or entry.end != -1 for entry in entries)
+    tables: Tables = defaultdict(dict, {"wav.scp": {}, "utt2origin": {}})
+    spellings: dict[str, str] = {}
+    for entry in entries:
+        recording, speaker = recordings[entry.path], as_id(entry.fields.get("speaker", ""))
+        if (spelling := spellings.setdefault(speaker, one_line(entry.fields.get("speaker", "")))) != one_line(
+            entry.fields.get("speaker", "")
+        ):
+            problems.append(
+                Problem(entry.origin, f"its speaker differs from {spelling!r} only in spacing", droppable=False)
+            )
+        stem = f"{speaker}-{recording}" if speaker else recording
+        key = f"{stem}-{round(1000 * entry.start):08}-{round(1000 * max(entry.end, 0)):08}" if segmented else stem
+        if key in tables["utt2origin"]:
+            same = all(
+                tables[f"utt2{target}"][key] == (one_line(label) or UNLABELLED)
+                for target, label in entry.labels.items()
+            )
+            message = f"it repeats {tables['utt2origin'][key]}" + ("" if same else " with another label")
+            problems.append(Problem(entry.origin, message, droppable=same))
+            continue
+        tables["utt2origin"][key] = one_line(entry.origin)
+        tables["wav.scp"][recording if segmented else key] = str(entry.path)
+        if segmented:
+            tables["segments"][key] = f"{recording} {entry.start} {entry.end}"
+        for target, label in entry.labels.items():
+            tables[f"utt2{target}"][key] = one_line(label) or UNLABELLED
+        for name, value in entry.fields.items():
+            stored = {"speaker": speaker, "split": SPLITS.get(value.casefold(), ""), "recording": as_id(value)}
+            tables[{"speaker": "utt2spk", "text": "text"}.get(name, f"utt2{name}")][key] = stored.get(
+                name, one_line(value)
+            )
+    return dict(tables), problems

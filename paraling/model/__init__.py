@@ -1,0 +1,1 @@
+"""Trained models on new audio, and the methods as scikit-learn transformers."""

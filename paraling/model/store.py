@@ -1,0 +1,86 @@
+"""A model's folder: model.json, plain arrays, and copies of any pretrained models that came from a folder."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import xxhash
+
+from paraling.errors import UserError
+
+FORMAT_VERSION = 1
+MANIFEST = "model.json"
+INSIDE = "model:"  # starts an option that names a folder within the model
+
+
+class Score(msgspec.Struct):
+    """Percent, on the test sets of the experiment that the model comes from; None if they had no labels."""
+
+    uar: float | None
+    interval: tuple[float, float] | None
+    cv_uar: float
+
+
+class StreamEntry(msgspec.Struct):
+    options: dict[str, Any]
+    parts: list[str]
+
+
+class Manifest(msgspec.Struct):
+    format_version: int
+    written_by: str
+    target: str
+    task: str
+    classes: list[str]
+    trained_on: dict[str, int]
+    expected: dict[str, Score]  # by system
+    licences: list[str]
+    streams: dict[str, StreamEntry]
+    fused: list[str]  # the streams in the order of the fusion's weights, with those that have none
+    dnn: dict[str, Any]
+    files: dict[str, str] = {}  # xxh3-128 digests
+    digest: str = ""  # of all the above
+
+
+def _file_digest(path: Path) -> str:
+    digest = xxhash.xxh3_128()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def _own_digest(manifest: Manifest) -> str:
+    return xxhash.xxh3_128_hexdigest(msgspec.json.encode(msgspec.structs.replace(manifest, digest=""), order="sorted"))
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    manifest.files = {path.relative_to(folder).as_posix(): _file_digest(path) for path in files}
+    manifest.digest = _own_digest(manifest)
+    (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).is_file():
+        inner = ", ".join(str(path.parent) for path in sorted(folder.glob(f"*/{MANIFEST}")))
+        raise UserError(f"{folder} is no model: it has no {MANIFEST}." + f" These are: {inner}" * bool(inner))
+    try:
+        fields = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=dict[str, Any])
+        if (version := msgspec.convert(fields.get("format_version"), int)) > FORMAT_VERSION:
+            raise UserError(
+                f"{folder} has format {version}, and this paraling reads up to {FORMAT_VERSION}. Upgrade paraling."
+            )
+        manifest = msgspec.convert(fields, Manifest)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise UserError(f"{folder / MANIFEST} is damaged ({error}). Copy or export the model again.") from error
+    if manifest.digest != _own_digest(manifest):
+        raise UserError(f"{folder / MANIFEST} is damaged or was edited. Copy or export the model again.")
+    for name, digest in manifest.files.items():
+        if (
+            not (folder / name).resolve().is_relative_to(folder.resolve())
+            or not (folder / name).is_file()
+            or _file_digest(folder / name) != digest
+        ):
+            raise UserError(f"{folder / name} is missing or damaged. Copy or export the model again.")
+    return manifest

@@ -1,0 +1,87 @@
+"""Stage 1's checks: decode every file once, and stop for all that would make the score false."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NoReturn, TypeVar
+
+import msgspec
+
+from paraling.corpus.audit import Audit, Measurement, measure
+from paraling.corpus.data_dir import Tables
+from paraling.corpus.folds import Fold, FoldOptions, make_folds
+from paraling.errors import Problem, UserError, report
+from paraling.features.base import Clip
+from paraling.formats.audio import AudioSource
+from paraling.formats.tables import write_lines
+from paraling_cli.options import Scope
+from paraling_cli.shards import Shards, clips_of
+from paraling_cli.step import Step
+from paraling_cli.tasks import discard
+
+Value = TypeVar("Value")
+SHOWN_OF_A_KIND = 25
+
+
+def scan(
+    step: Step, title: str, tables: Tables, compute: Callable[[AudioSource], Value], kind: type[Value]
+) -> tuple[dict[str, Value], dict[str, str], list[Path]]:
+    """By utterance, `compute` of its audio or else what is wrong with it; and the files that keep both."""
+    clips, faults = [], {}
+    values: dict[str, Value] = {}
+    for clip in clips_of(tables):
+        if clip.source.is_command or os.path.isfile(clip.source.location):
+            clips.append(clip)
+        else:
+            faults[clip.key] = f"no audio file at {clip.source.location}"
+
+    def attempt(clip: Clip) -> Value | str:
+        try:
+            return compute(clip.source)
+        except UserError as error:
+            return str(error)
+
+    def make(name: str, members: list[Clip], out: Path) -> None:
+        (out / name).write_bytes(msgspec.json.encode({clip.key: attempt(clip) for clip in members}))
+
+    shards, tasks = Shards(clips), []
+    for shard, members in shards.clips.items():
+        # Named by what it lists, so that the importer and make_folds.py share their work.
+        task = shards.task(step.args.data / "scan", shard, lambda _: None)
+        task.name = f"{compute.__name__}-{task.details}"
+        task.make = partial(make, task.name, members)
+        tasks.append(task)
+    step.run(title, tasks)
+    for task, members in zip(tasks, shards.clips.values(), strict=True):
+        results = msgspec.json.decode((task.folder / task.name).read_bytes(), type=dict[str, kind | str])  # type: ignore[valid-type]
+        faults |= {key: result for key, result in results.items() if isinstance(result, str)}
+        values |= {key: result for key, result in results.items() if key not in faults}
+        if any(clip.source.is_command and clip.key in faults for clip in members):
+            discard(task.record_path)  # the command may work next time, with no file changed
+    return values, faults, [task.folder / task.name for task in tasks]
+
+
+def measure_audio(step: Step, tables: Tables) -> tuple[dict[str, Measurement], list[Problem], list[Path]]:
+    audio, faults, files = scan(step, "audio check", tables, measure, Measurement)
+    origins = tables.get("utt2origin", {})
+    return audio, [Problem(origins.get(key, f"utterance {key}"), fault) for key, fault in sorted(faults.items())], files
+
+
+def examine(step: Step, tables: Tables, audio: dict[str, Measurement]) -> tuple[Audit, list[Fold], list[Problem]]:
+    targets = step.settings[Scope].targets
+    tables = tables | {"utt2checksum": {key: each.checksum for key, each in audio.items()}}
+    audit = Audit(tables, audio, targets)
+    if problems := list(audit.label_problems()):
+        return audit, [], problems
+    folds = make_folds(tables, targets[0], step.settings[FoldOptions])
+    return audit, folds, list(audit.problems(folds))
+
+
+def stop_for(step: Step, problems: list[Problem], last_word: str = "") -> NoReturn:
+    lines = report(problems, SHOWN_OF_A_KIND)
+    if lines != (whole := report(problems)):
+        step.logs.mkdir(parents=True, exist_ok=True)
+        write_lines(step.logs / "problems.txt", whole)
+        lines.append(f"All are listed in {(step.logs / 'problems.txt').absolute()}.")
+    raise UserError("\n".join([f"the corpus has {len(set(problems))} problem(s):", *lines, last_word]).strip())

@@ -1,0 +1,46 @@
+"""What the preparers of corpora with a label file and a folder of audio share."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from paraling.corpus.entries import Entry, tables_of
+from paraling.corpus.from_folder import audio_under
+from paraling.errors import Problem, UserError
+from paraling.formats.sheets import column_key, read_sheet
+from paraling_cli.importing import import_corpus
+from paraling_cli.step import Step
+
+Describe = Callable[..., tuple[dict[str, str], dict[str, str]] | None]
+
+
+def import_labelled_files(step: Step, label_file: str, columns: Iterable[str], describe: Describe) -> None:
+    """The first of `columns` names the audio, which may lie anywhere in the corpus.
+
+    `describe` gets a row's cells in those columns. It returns the labels and the other fields of an Entry, or None
+    for a row that the protocol leaves out, or raises ValueError.
+    """
+    table, keys = step.args.corpus / label_file, list(map(column_key, columns))
+    if not table.is_file():
+        raise UserError(f"There is no {table}. Give --corpus the folder that holds {label_file}.")
+    sheet = read_sheet(
+        table, lambda cells: set(keys) <= set(map(column_key, cells)), f"has the columns {', '.join(keys)}"
+    )
+    indices = [list(map(column_key, sheet.header)).index(key) for key in keys]
+    files: dict[str, list[Path]] = {}
+    for file in audio_under(step.args.corpus.absolute()):
+        files.setdefault(file.stem, []).append(file)
+    entries, problems, left_out = [], [], 0
+    for number, cells in sheet.rows:
+        origin, row = f"{table.name}, line {number}", [cells[index] for index in indices]
+        try:
+            if (described := describe(*row)) is None:
+                left_out += 1
+            elif len(found := files.get(Path(row[0]).stem, [])) == 1:
+                entries.append(Entry(origin, found[0], *described))
+            else:
+                raise ValueError(f"the corpus has {len(found)} audio files named {row[0]}")
+        except ValueError as error:
+            problems.append(Problem(origin, str(error)))
+    tables, faults = tables_of(entries)
+    caveats = [f"{left_out} row(s) of {table.name} are outside the protocol, and were left out."] * bool(left_out)
+    import_corpus(step, tables, problems + faults, caveats)

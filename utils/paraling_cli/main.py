@@ -1,0 +1,53 @@
+"""The `paraling` command. It imports nothing heavy until it knows what is asked."""
+
+import argparse
+from pathlib import Path
+
+from paraling import __version__
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="paraling", description="Paralinguistic speech classification.")
+    parser.add_argument("--version", action="version", version=f"paraling {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    about = "write a recipe, whose run.sh takes a corpus to a score, a report and a model"
+    new = commands.add_parser("new", help=about, description=about)
+    new.add_argument("folder", type=Path, metavar="DIR")
+    new.add_argument("--recipe", default="TEMPLATE", help="start from this one, such as demo (default: %(default)s)")
+
+    about = "classify audio with an exported model, and print CSV"
+    predict = commands.add_parser("predict", help=about, description=about)
+    predict.add_argument("model", type=Path, metavar="MODEL", help="a folder such as exp/label/model")
+    predict.add_argument("audio", type=Path, nargs="+", metavar="FILE_OR_FOLDER")
+    predict.add_argument(
+        "--speakers",
+        metavar="HOW",
+        help="standardise by speaker: `cluster` finds them, `folder` takes each file's folder, and anything else is a "
+        "table with the columns path and speaker (default: each file is judged alone)",
+    )
+    predict.add_argument(
+        "--window", type=float, metavar="SECONDS", help="predict along time, in windows of this length"
+    )
+    predict.add_argument("--hop", type=float, metavar="SECONDS", help="between windows (default: half a window)")
+    predict.add_argument(
+        "--textgrid", type=Path, metavar="FILE", help="also write one recording's windows as a TextGrid"
+    )
+    predict.add_argument("--plot", type=Path, metavar="FILE", help="also plot them, as .png, .pdf or .svg")
+    predict.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    return parser
+
+
+def main() -> None:
+    args = build_parser().parse_args()
+    from paraling_cli.step import plain_failures
+
+    with plain_failures("paraling"):
+        if args.command == "new":
+            from paraling_cli.new_recipe import write_recipe
+
+            write_recipe(args.folder, args.recipe)
+        else:
+            from paraling_cli.predict import predict
+
+            predict(args)

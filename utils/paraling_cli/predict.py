@@ -1,0 +1,108 @@
+"""`paraling predict`."""
+
+import argparse
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from paraling.corpus.entries import recording_ids
+from paraling.corpus.from_folder import audio_under
+from paraling.corpus.from_table import locate
+from paraling.errors import UserError, some_of
+from paraling.features.base import Clip
+from paraling.formats.audio import SAMPLE_RATE
+from paraling.formats.phones import Phone, write_textgrid
+from paraling.formats.sheets import column_key, read_sheet
+from paraling.formats.tables import csv_writer
+from paraling.model.predictor import Model, Prediction, Window, clip_of
+from paraling_cli.jobs import explain
+
+
+def _speaker_of(how: str, files: list[Path]) -> Callable[[Path], str]:
+    if how == "folder":
+        return lambda file: str(file.absolute().parent)
+    table = Path(how)
+    sheet = read_sheet(
+        table, lambda cells: {"path", "speaker"} <= set(map(column_key, cells)), "has the columns path and speaker"
+    )
+    path, speaker = map(list(map(column_key, sheet.header)).index, ("path", "speaker"))
+    named = {
+        file.resolve(): row[speaker] for _, row in sheet.rows if (file := locate(row[path], table.parent.absolute()))
+    }
+    if unnamed := [file for file in files if file.is_file() and not named.get(file.resolve())]:
+        raise UserError(f"{table} names no speaker for {some_of(unnamed)}.")
+    return lambda file: named[file.resolve()]
+
+
+def _draw_windows(args: argparse.Namespace, file: Path, windows: list[Window], model: Model) -> None:
+    centres = [(window.start + window.end) / 2 for window in windows]
+    if args.textgrid:  # each moment goes to the window whose centre is nearest
+        edges = [0, *((before + after) / 2 for before, after in pairwise(centres)), windows[-1].end]
+        marks = [Phone(*span, window.label) for span, window in zip(pairwise(edges), windows, strict=True)]
+        write_textgrid(args.textgrid, model.manifest.target, marks)
+    if args.plot:
+        from paraling.evaluation.plotting import save_figure
+        from paraling.evaluation.timelines import windows_figure
+
+        posteriors = np.array([list(window.probabilities.values()) for window in windows])
+        save_figure(windows_figure(file.name, centres, posteriors, model.classes), args.plot)
+
+
+def predict(args: argparse.Namespace) -> None:
+    found = {path: audio_under(path) if path.is_dir() else [path] for path in args.audio}
+    files = list(dict.fromkeys(file for listed in found.values() for file in listed))
+    windowed = args.window is not None
+    if (args.hop is not None or args.textgrid or args.plot) and not windowed:
+        raise UserError("--hop, --textgrid and --plot go with --window.")
+    if windowed and args.speakers:
+        raise UserError("--speakers does not go with --window, as each window is judged alone.")
+    if (args.textgrid or args.plot) and len(files) != 1:
+        raise UserError("--textgrid and --plot take one recording.")
+    speaker_of = _speaker_of(args.speakers, files) if args.speakers not in (None, "cluster") else lambda _: ""
+    model, ids, write_row = Model(args.model, args.device), recording_ids(files), csv_writer(sys.stdout)
+    failures: list[str] = []
+    waiting: deque[Path] = deque()
+    speakers: list[str] = []
+
+    def fail(message: str) -> None:
+        failures.append(message)
+        print(f"paraling: {message}", file=sys.stderr)
+
+    def readable() -> Iterator[Clip]:
+        for file in files:
+            try:
+                clip = clip_of(file)
+            except (UserError, OSError) as error:
+                fail(explain(error))
+                continue
+            waiting.append(file)
+            speakers.append(speaker_of(file))
+            yield clip
+
+    def answer(file: Path, prediction: Prediction, *times: float) -> None:
+        probabilities = (f"{value:.6f}" for value in prediction.probabilities.values())
+        write_row([ids[file], str(file), *(f"{time:.3f}" for time in times), prediction.label, *probabilities])
+        sys.stdout.flush()
+
+    for folder in (path for path, listed in found.items() if not listed):
+        fail(f"{folder} has no audio files.")
+    write_row(["utt", "path", *["start", "end"] * windowed, "prediction", *model.classes])
+    if windowed:
+        for clip in readable():
+            file, windows = waiting.popleft(), []
+            for window in model.predict_windows(
+                clip.samples, args.window, args.window / 2 if args.hop is None else args.hop, SAMPLE_RATE
+            ):
+                answer(file, window, window.start, window.end)
+                windows.append(window)
+            _draw_windows(args, file, windows, model)
+    else:
+        how = "cluster" if args.speakers == "cluster" else speakers
+        for prediction in model.judge_by_speaker(readable(), how) if args.speakers else model.judge_alone(readable()):
+            answer(waiting.popleft(), prediction)
+    if failures:
+        sys.exit(1)

@@ -1,0 +1,239 @@
+"""What the report says about one target."""
+
+import base64
+import io
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from paraling.classifiers.criteria import uar
+from paraling.errors import UserError
+from paraling.evaluation import figures
+from paraling.evaluation.uncertainty import FEWEST_SPEAKERS, paired_test
+from paraling.features.base import FittedStream
+from paraling.formats.archive import Archive
+from paraling.formats.audio import SAMPLE_RATE
+from paraling.formats.markup import Rows
+from paraling.formats.tables import read_lines
+from paraling_cli.layout import FUSION, GLOBAL, Layout
+from paraling_cli.results import Result, percent
+
+CLIP_SECONDS = 10
+TEMPO_SHOWN = ("speech_tempo", "articulation_rate", "pause_duration_rate_silent", "pause_frequency_filled")
+USE_OF_TEST_AUDIO = {
+    "cluster": "the unlabelled test audio was used to standardise features by automatically found speakers",
+    "known": "the test audio and its true speaker ids were used to standardise features by speaker",
+    "none": "each test utterance was judged alone, so no test audio was used for standardisation",
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    caption: str
+    figure: Figure
+
+
+class Section:
+    def __init__(self, layout: Layout, target: str, results: list[Result]) -> None:
+        self.layout, self.target = layout, target
+        self.results = {result.system: result for result in results if result.target == target}
+        self.headline, self.alone = self.results[FUSION], self.results[FUSION + GLOBAL]
+        self.predictions = self.headline.predictions
+        self.labelled = self.predictions.truth >= 0
+        self.speakers = len(set(np.array(self.predictions.speakers)[self.labelled]))
+        self.few_speakers = self.speakers < FEWEST_SPEAKERS
+        self.scored = bool(self.labelled.any())
+
+    @property
+    def protocol(self) -> str:
+        folds, all_folds = len(self.layout.folds), len(self.layout.folds_named("fold"))
+        split = (
+            "one split"
+            if all_folds == 1
+            else f"{folds} folds"
+            if folds == all_folds
+            else f"{folds} of {all_folds} folds"
+        )
+        uses = " and ".join(USE_OF_TEST_AUDIO[source] for source in self.headline.test_speakers.split("+"))
+        return (
+            f"The fusion of {', '.join(self.layout.streams)} was tested on {len(self.predictions.utterances)} "
+            f"utterances of {len(set(self.predictions.speakers))} speakers in {split}, "
+            f"with every setting chosen on other speakers; {uses}."
+        )
+
+    @cached_property
+    def systems(self) -> Rows:
+        rows: list[list[object]] = [
+            ["System", "UAR", "95% interval", "CV UAR", "Accuracy", "Fusion's gain", "p", "Test speakers"]
+        ]
+        for name, result in self.results.items():
+            gain = p = ""
+            if not name.startswith(FUSION) and self.speakers > 1:
+                fusion = self.headline if name in self.layout.streams else self.alone
+                difference, margin, chance = paired_test(fusion.predictions, result.predictions)
+                gain, p = (
+                    f"{100 * difference:+.1f} ± {percent(margin, 1)}",
+                    f"{chance:.3f}" if chance >= 0.001 else "< 0.001",
+                )
+            span = "–".join(filter(None, (percent(end, 1) for end in result.interval)))
+            scores = (percent(score, 1) for score in (result.cv_uar, result.predictions.accuracy))
+            rows.append([name, percent(result.predictions.uar, 1), span, *scores, gain, p, result.test_speakers])
+        return rows
+
+    @property
+    def recalls(self) -> Rows:
+        columns = [
+            self.predictions.confusion.sum(axis=1),
+            *([percent(each, 1) for each in result.predictions.recalls] for result in (self.headline, self.alone)),
+        ]
+        return [["Class", "Utterances", FUSION, FUSION + GLOBAL], *zip(self.predictions.classes, *columns, strict=True)]
+
+    @property
+    def choices(self) -> Rows:
+        rows: list[list[object]] = [["Stream", "Fold", "Standardisation", "Size", "C", "CV UAR", "Weight in fusion"]]
+        for name in self.layout.streams:
+            for fold, summary, fusion in zip(
+                self.layout.folds, self.results[name].summaries, self.headline.summaries, strict=True
+            ):
+                weight = f"{fusion.weights.get(name, 0):.2f}"
+                rows += [
+                    [
+                        name,
+                        f"{fold.name} {fold.task}",
+                        p.standardize,
+                        p.size or "",
+                        f"{p.c:g}",
+                        percent(p.uar, 1),
+                        weight,
+                    ]
+                    for p in summary.chosen
+                ]
+        return rows
+
+    def _scores_by(self, groups: list[str]) -> dict[str, float]:
+        rows = defaultdict(list)
+        for row in np.flatnonzero(self.labelled):
+            rows[groups[row]].append(row)
+        return {name: uar(self.predictions.truth[own], self.predictions.posteriors[own]) for name, own in rows.items()}
+
+    def score_pictures(self) -> Iterator[Picture]:
+        overall = self.predictions.uar
+        for result in (self.headline, self.alone)[: 1 if self.headline.test_speakers == "none" else 2]:
+            yield Picture(
+                f"confusion-{result.system}",
+                f"Confusions of {result.system}; shades are shares of a row.",
+                figures.confusion(result.predictions),
+            )
+        speakers = dict(
+            sorted(self._scores_by(self.predictions.speakers).items(), key=lambda pair: (-pair[1], pair[0]))
+        )
+        yield Picture(
+            "speakers",
+            "By speaker, over the classes that each has. The line is the overall UAR.",
+            figures.bars(speakers, overall, "UAR"),
+        )
+        folds = self._scores_by(
+            [f"{fold.name} {fold.task}".strip() for fold in self.layout.folds for _ in fold.test.utterances]
+        )
+        if len(folds) > 1:
+            yield Picture("folds", "By fold.", figures.bars(folds, overall, "UAR"))
+        yield Picture(
+            "calibration",
+            "Calibration, with the classes weighted equally. On the diagonal, a probability means what it says.",
+            figures.calibration(self.predictions),
+        )
+
+    def _ensemble_curve(self) -> dict[int, float]:
+        curves = []
+        for fold in self.layout.folds:
+            train = fold.train.training_set(self.target)
+            nets = np.stack(list(Archive(self.layout.dnn(self.target, fold) / "nets.scp").select(train.utterances)))
+            curves.append([uar(train.labels, total) for total in nets.cumsum(axis=1).swapaxes(0, 1)])
+        return {2 * pairs: float(score) for pairs, score in enumerate(np.mean(curves, axis=0), 1)}
+
+    def choice_pictures(self) -> Iterator[Picture]:
+        tried = {
+            name: [point for summary in self.results[name].summaries for point in summary.tried]
+            for name in self.layout.streams
+        }
+        yield Picture(
+            "search",
+            "Cross-validation on training speakers, averaged over the folds that tried each C.",
+            figures.search_curves(tried),
+        )
+        curves = {"DNNs (mean of frame posteriors)": self._ensemble_curve()} if self.layout.uses_dnn else {}
+        for name, stream in self.layout.streams.items():
+            if isinstance(stream, FittedStream) and stream.sizes():
+                by_fold = [summary.tried for summary in self.results[name].summaries]
+                kind = by_fold[0][0].standardize  # the one under which sizes were compared
+                curves[f"{name} size"] = {
+                    size: float(
+                        np.mean(
+                            [
+                                max(p.uar for p in points if (p.size, p.standardize) == (size, kind))
+                                for points in by_fold
+                            ]
+                        )
+                    )
+                    for size in sorted({point.size for point in by_fold[0]})
+                }
+        if curves:
+            yield Picture(
+                "sizes",
+                "UAR on held-out training speakers, against the size of the ensemble or codebook.",
+                figures.size_curves(curves),
+            )
+
+    def feature_pictures(self) -> Iterator[Picture]:
+        fold, classes = self.layout.folds[0], self.predictions.classes
+        if "pt" in self.layout.streams:
+            archive = Archive(
+                self.layout.vectors("pt", self.target, fold, self.layout.parts(self.layout.streams["pt"])[0])[0]
+            )
+            train = fold.train.training_set(self.target)
+            train = train.subset(np.array([key in archive for key in train.utterances]))
+            curves = archive.stack(train.utterances).reshape(len(train.utterances), len(train.classes), -1)
+            caption = f"Thresholded posteriors of {fold.name}'s training utterances, by true class (at most 12). "
+            caption += "Blue is that class's own curve, and grey are the others."
+            yield Picture("thresholds", caption, figures.thresholded(curves, train.labels, train.classes))
+        if "tempo" in self.layout.streams and self.scored:
+            scp = self.layout.features("tempo")
+            columns = dict(
+                zip(
+                    read_lines(scp.with_suffix(".columns")),
+                    Archive(scp).stack(self.predictions.utterances)[self.labelled].T,
+                    strict=True,
+                )
+            )
+            shown = {name: values for name, values in columns.items() if name in TEMPO_SHOWN} or columns
+            yield Picture(
+                "tempo",
+                "Tempo features by class.",
+                figures.features_by_class(shown, self.predictions.truth[self.labelled], classes),
+            )
+
+    def errors(self, count: int) -> Iterator[dict[str, str]]:
+        import soundfile
+
+        answers = self.predictions
+        sources = {key: source for fold in self.layout.folds for key, source in fold.test.sources().items()}
+        wrong = np.flatnonzero(self.labelled & (answers.predicted != answers.truth))
+        for row in sorted(wrong, key=lambda row: -answers.posteriors[row].max())[:count]:
+            key, file = answers.utterances[row], io.BytesIO()
+            try:
+                samples = sources[key].read()[: CLIP_SECONDS * SAMPLE_RATE]
+                soundfile.write(file, samples * (0.7 / max(np.abs(samples).max(), 0.01)), SAMPLE_RATE, format="MP3")
+            except (UserError, OSError):  # the corpus may be gone; the page then says that there is no audio
+                pass
+            yield {
+                "utterance": key,
+                "truth": answers.classes[answers.truth[row]],
+                "predicted": answers.classes[answers.predicted[row]],
+                "confidence": percent(answers.posteriors[row].max(), 0),
+                "audio": base64.b64encode(file.getvalue()).decode(),
+            }
