@@ -83,7 +83,14 @@ def main(step: Step) -> None:
             make = partial(run_networks, scp, pairs, part, fold, options)
             shards += [Task(dnn / part, shard, partial(make, shard), inputs, [options, ensemble]) for shard in SHARDS]
             scps = [dnn / part / f"{shard}.scp" for shard in SHARDS]
-            joins.append(Task(dnn / part, "index", partial(join, scps, target, fold), [*scps, *labels]))
+            joins.append(
+                Task(
+                    dnn / part,
+                    "index",
+                    partial(join, scps, target, fold),
+                    [*scps, *(each.with_suffix(".nets.scp") for each in scps), *labels],
+                )
+            )
         posteriors = [dnn / "post.scp", *(dnn / f"{shard}.ark" for shard in SHARDS)]
         make_pools = partial(pool, dnn / "post.scp", target, fold)
         pools.append(

@@ -9,7 +9,6 @@ import numpy as np
 from paraling.types import Floats
 
 TOLERANCE, MOST_ITERATIONS, NEWTON_STEPS = 0.01, 150, 3
-INTERCEPT_SCALE = 10.0  # the intercept is the weight of this constant feature, and so is hardly penalised
 
 
 def _columns_dot(first: Floats, second: Floats) -> Floats:
@@ -19,6 +18,8 @@ def _columns_dot(first: Floats, second: Floats) -> Floats:
 def solve_primal(vectors: Floats, signs: Floats, costs: Floats) -> tuple[Floats, Floats]:
     """Weights (features × problems) and intercepts, given utterances × problems of ±1 and of C × sample weight."""
     signs, costs = signs.astype(np.float32), 2 * costs.astype(np.float32)
+    # The intercept is the weight of a constant feature, on the scale of the vectors' main directions.
+    constant = max(1.0, 0.15 * vectors.shape[1] ** 0.5)
     weights = np.zeros((vectors.shape[1] + 1, signs.shape[1]), dtype=np.float32)
     decisions, direction, previous = np.zeros_like(signs), np.zeros_like(weights), np.ones_like(weights)
 
@@ -29,13 +30,13 @@ def solve_primal(vectors: Floats, signs: Floats, costs: Floats) -> tuple[Floats,
 
     for iteration in range(MOST_ITERATIONS):
         pull = slopes(decisions)[0]
-        gradient = weights + np.vstack([(pull.T @ vectors).T, INTERCEPT_SCALE * pull.sum(axis=0)])
+        gradient = weights + np.vstack([(pull.T @ vectors).T, constant * pull.sum(axis=0)])
         # The objective is 1-strongly convex, so the gradient's length bounds the distance to the optimum.
         if iteration and (_columns_dot(gradient, gradient) <= TOLERANCE**2 * _columns_dot(weights, weights)).all():
             break
         momentum = _columns_dot(gradient, gradient - previous) / (_columns_dot(previous, previous) + 1e-30)
         direction, previous = np.maximum(momentum, 0) * direction - gradient, gradient
-        change = vectors @ direction[:-1] + INTERCEPT_SCALE * direction[-1]
+        change = vectors @ direction[:-1] + constant * direction[-1]
         step, length = np.zeros(signs.shape[1], dtype=np.float32), _columns_dot(direction, direction) + 1e-30
         for _ in range(NEWTON_STEPS):
             pull, curvature = slopes(decisions + step * change)
@@ -43,4 +44,4 @@ def solve_primal(vectors: Floats, signs: Floats, costs: Floats) -> tuple[Floats,
             step -= slope / (length + _columns_dot(curvature * change, change))
         weights += step * direction
         decisions += step * change
-    return weights[:-1], INTERCEPT_SCALE * weights[-1]
+    return weights[:-1], constant * weights[-1]

@@ -13,6 +13,7 @@ from paraling.classifiers.svm import (
     binary_problems,
     class_scores,
     sample_weights,
+    side_weights,
     train_duals,
     train_primals,
 )
@@ -103,9 +104,10 @@ class Search:
 
     def _train(self, folds: list[int], c: float) -> list[Svms]:
         sets = [(self.rows[fold], self.weights[fold]) for fold in folds]
+        costs = c * side_weights(self.problems, self.options)
         if self.gram is None:
-            return train_primals(self.vectors, self.labels, sets, self.problems, c)
-        return [train_duals(self.gram, self.labels, *each, self.problems, c) for each in sets]
+            return train_primals(self.vectors, self.labels, sets, self.problems, costs)
+        return [train_duals(self.gram, self.labels, *each, self.problems, costs) for each in sets]
 
     def _try(self, c: float) -> Trial:
         smaller = max((value for value in self.trials if value < c), default=None)

@@ -64,6 +64,21 @@ def sample_weights(labels: Ints, rows: Ints, options: SvmOptions, rng: np.random
     return weights
 
 
+def side_weights(problems: Ints, options: SvmOptions) -> Floats:
+    """problems × classes: factors that give both sides of a problem the same weight, as its classes have.
+
+    Otherwise the rest outweighs the one, and with weak features the best SVM is the one that always says "rest".
+    """
+    if options.imbalance == "none":
+        return np.abs(problems).astype(np.float64)
+    sides = [problems == sign for sign in (1, -1)]
+    return (
+        np.abs(problems).sum(axis=1, keepdims=True)
+        / 2
+        * np.sum([side / side.sum(axis=1, keepdims=True) for side in sides], axis=0)
+    )
+
+
 @dataclass(frozen=True)
 class Svms:
     """The decision for x is Σᵢ coefficients[…, i]·⟨bᵢ, x⟩ + intercepts[…].
@@ -81,24 +96,24 @@ class Svms:
 
 
 def train_primals(
-    vectors: Floats, labels: Ints, folds: Sequence[tuple[Ints, Floats]], problems: Ints, c: float
+    vectors: Floats, labels: Ints, folds: Sequence[tuple[Ints, Floats]], problems: Ints, costs: Floats
 ) -> list[Svms]:
-    """For each fold's rows and draws of weights, a model for each draw."""
+    """For each fold's rows and draws of weights, a model for each draw. `costs` is C for each problem and class."""
     draws = [(rows, draw) for rows, weights in folds for draw in weights]
     signs, solved = problems.T[labels], []
     at_once = max(1, PRIMAL_BLOCK_VALUES // signs.size)
     for start in range(0, len(draws), at_once):
         block = draws[start : start + at_once]
-        costs = np.zeros((len(labels), len(block), len(problems)), dtype=np.float32)
+        limits = np.zeros((len(labels), len(block), len(problems)), dtype=np.float32)
         for index, (rows, draw) in enumerate(block):
-            costs[rows, index] = c * draw[:, None] * (signs[rows] != 0)
-        solved.append(solve_primal(vectors, np.tile(signs, len(block)), costs.reshape(len(labels), -1)))
+            limits[rows, index] = draw[:, None] * costs.T[labels[rows]]
+        solved.append(solve_primal(vectors, np.tile(signs, len(block)), limits.reshape(len(labels), -1)))
     weights, intercepts = (np.hstack(parts).T for parts in zip(*solved, strict=True))
     shape = len(folds), -1, len(problems)
     return list(map(Svms, weights.reshape(*shape, vectors.shape[1]), intercepts.reshape(shape)))
 
 
-def train_duals(gram: Floats, labels: Ints, rows: Ints, weights: Floats, problems: Ints, c: float) -> Svms:
+def train_duals(gram: Floats, labels: Ints, rows: Ints, weights: Floats, problems: Ints, costs: Floats) -> Svms:
     """A model for each draw of `weights`, trained on `rows` of the Gram matrix."""
     from sklearn import config_context
     from sklearn.exceptions import ConvergenceWarning
@@ -111,17 +126,17 @@ def train_duals(gram: Floats, labels: Ints, rows: Ints, weights: Floats, problem
     with config_context(assume_finite=True, skip_parameter_validation=True), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         for model, problem in np.ndindex(intercepts.shape):
-            signs = problems[problem, labels[rows]]
-            taking_part = (signs != 0) & (weights[model] > 0)
-            used, signs, weight = rows[taking_part], signs[taking_part], weights[model, taking_part]
+            limits = weights[model] * costs[problem, labels[rows]]
+            used, limits = rows[limits > 0], limits[limits > 0]
+            signs = problems[problem, labels[used]]
             if len(set(signs.tolist())) < 2:  # these speakers lack a class, which then always loses
                 intercepts[model, problem] = signs[0] if len(signs) else 0
                 continue
             if not np.array_equal(used, used_before):
                 used_before, block = used, gram.take(used, axis=0).take(used, axis=1)
-            svm = SVC(C=c, kernel="precomputed", max_iter=ITERATIONS_AN_UTTERANCE * len(used), random_state=0)
-            svm.fit(block, signs, sample_weight=weight)
+            svm = SVC(C=1, kernel="precomputed", max_iter=ITERATIONS_AN_UTTERANCE * len(used), random_state=0)
+            svm.fit(block, signs, sample_weight=limits)
             coefficients[model, problem, used[svm.support_]] = svm.dual_coef_[0]
             intercepts[model, problem] = svm.intercept_[0]
-            bounded |= bool((np.abs(svm.dual_coef_[0]) >= 0.999 * c * weight[svm.support_]).any())
+            bounded |= bool((np.abs(svm.dual_coef_[0]) >= 0.999 * limits[svm.support_]).any())
     return Svms(coefficients, intercepts, bounded)

@@ -6,7 +6,7 @@ from sklearn.svm import SVC, LinearSVC
 from helpers import options
 from paraling.classifiers.calibration import calibrate, softmax
 from paraling.classifiers.selection import Search
-from paraling.classifiers.svm import SvmOptions, binary_problems, sample_weights, train_duals
+from paraling.classifiers.svm import SvmOptions, binary_problems, sample_weights, side_weights, train_duals
 
 
 @pytest.fixture
@@ -17,15 +17,16 @@ def data(rng):
 
 def decisions(vectors, labels, settings, weights):
     gram = (vectors @ vectors.T).astype(float)
-    return train_duals(gram, labels, np.arange(len(labels)), weights, binary_problems(3, settings), 0.1).decisions(
-        gram
-    )[0]
+    problems = binary_problems(3, settings)
+    return train_duals(
+        gram, labels, np.arange(77), weights, problems, 0.1 * side_weights(problems, settings)
+    ).decisions(gram)[0]
 
 
 def test_both_multiclass_schemes_match_scikit_learn(data):
     svm = SVC(kernel="linear", C=0.1, decision_function_shape="ovo")
     for scheme, peer in ("one-vs-one", svm), ("one-vs-rest", OneVsRestClassifier(svm)):
-        ours = decisions(*data, options(SvmOptions, svm_multiclass=scheme), np.ones((1, 77)))
+        ours = decisions(*data, options(SvmOptions, svm_multiclass=scheme, imbalance="none"), np.ones((1, 77)))
         np.testing.assert_allclose(ours, peer.fit(*data).decision_function(data[0]), atol=0.01)
 
 
@@ -54,7 +55,9 @@ def test_a_downsampled_ensemble_is_compact_and_the_mean_of_its_models(data):
     model, each = search.classifier(), []
     for rows, draws in zip(search.rows[:5], search.weights[:5], strict=True):
         for used in (rows[draw > 0] for draw in draws):
-            peer = OneVsRestClassifier(SVC(kernel="linear", C=0.1)).fit(vectors[used], labels[used])
+            peer = OneVsRestClassifier(SVC(kernel="linear", C=0.1, class_weight="balanced")).fit(
+                vectors[used], labels[used]
+            )
             each.append(model.calibration(peer.decision_function(vectors)[None]))
     assert len(each) == 40 and model.basis.shape == vectors.shape
     np.testing.assert_allclose(model.posteriors(vectors), np.mean(each, axis=0), atol=0.005)
@@ -85,5 +88,12 @@ def test_past_the_gram_limit_the_primal_solver_matches_liblinear(data, monkeypat
     model = Search(vectors, labels, 3, [np.arange(77) % 3 == fold for fold in range(3)], settings, 0).classifier()
     for weights, intercept, sides in zip(model.basis, model.intercepts[0], model.problems, strict=True):
         used = sides[labels] != 0
-        peer = LinearSVC(C=0.1, intercept_scaling=10).fit(vectors[used], sides[labels][used])
+        peer = LinearSVC(C=0.1).fit(vectors[used], sides[labels][used])
         np.testing.assert_allclose([*weights, intercept], [*peer.coef_[0], *peer.intercept_], atol=0.01)
+
+
+def test_one_weak_feature_still_separates_many_classes(rng):
+    labels = np.arange(800) % 8
+    vectors = rng.normal((labels[:, None] - 3.5) / 3).astype("f")
+    masks = [np.arange(800) // 200 == fold for fold in range(4)]
+    assert Search(vectors, labels, 8, masks, options(SvmOptions), 0).best.merit[0] > 0.19

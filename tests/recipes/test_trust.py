@@ -34,7 +34,9 @@ def test_kaldi_reads_every_archive_after_a_move(copy):
     scps = [scp for scp in copy.work.rglob("*.scp") if scp.name != "wav.scp" and "shard" not in scp.name]
     assert len(scps) > 20
     for scp in scps:
-        frames = scp.name == "post.scp" or (scp.name == "feats.scp" and scp.parent.name in ("mfcc", "lld"))
+        frames = scp.name in ("post.scp", "nets.scp") or (
+            scp.name == "feats.scp" and scp.parent.name in ("mfcc", "lld")
+        )
         reader = kaldi.SequentialFloatMatrixReader if frames else kaldi.SequentialFloatVectorReader
         assert [key for key, value in reader(f"scp:{scp}") if value.size] == list(read_table(scp))
         assert all(location.startswith(str(copy.work)) for location in read_table(scp).values())
@@ -70,8 +72,8 @@ def test_a_failed_write_is_explained_and_resumes(finished, copy):
 
 
 def test_changes_redo_exactly_what_depends_on_them(copy):
-    fusion = {"systems/fusion", "systems/fusion-global", "exp/score"}
-    assert rerun(copy, "--nj", 2, "--streams", "pt compare") <= {"exp/score"}
+    fusion = {"systems/fusion", "systems/fusion-global", "exp/score", "exp/report"}
+    assert rerun(copy, "--nj", 2, "--streams", "pt compare") <= {"exp/score", "exp/report"}
     assert rerun(copy, "--fusion", "mean") == fusion
     assert rerun(copy, "--pt-step", 0.1) == fusion | {"pt/pt", "systems/pt"}
     copy.arguments += ("--pt-step", 0.1)
@@ -88,7 +90,7 @@ def test_changes_redo_exactly_what_depends_on_them(copy):
         )
     )
     relabel("test")
-    assert {name for name in rerun(copy) if not name.startswith("data/")} == {"exp/score"}
+    assert {name for name in rerun(copy) if not name.startswith("data/")} == {"exp/score", "exp/report"}
     relabel("train")
     redone = rerun(copy)
     assert redone > fusion | {"dnn/nets/pair1", "pt/pt", "systems/pt", "systems/compare"}

@@ -10,7 +10,7 @@ from paraling.errors import UserError
 from paraling.formats.tables import numbered_lines
 
 # A wheel carries the steps, recipes and defaults inside this package.
-ROOT = Path(__file__).with_name("share") if Path(__file__).with_name("share").is_dir() else Path(__file__).parents[2]
+ROOT = Path(__file__).with_name("share") if Path(__file__).with_name("share").is_dir() else Path(__file__).parents[1]
 LINE = re.compile(r"""--([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))\s*(?:(?<=\s)#.*)?""")
 
 

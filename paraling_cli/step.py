@@ -100,7 +100,7 @@ class Step:
         self.digests.save()
         if pending:
             jobs.use_one_thread()
-            del self.lineage  # it has read records that are about to change
+            vars(self).pop("lineage", None)  # it has read records that are about to change
             if here:
                 for task, record in pending:
                     task.execute(record)

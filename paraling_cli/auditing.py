@@ -56,7 +56,7 @@ def scan(
     for task, members in zip(tasks, shards.clips.values(), strict=True):
         results = msgspec.json.decode((task.folder / task.name).read_bytes(), type=dict[str, kind | str])  # type: ignore[valid-type]
         faults |= {key: result for key, result in results.items() if isinstance(result, str)}
-        values |= {key: result for key, result in results.items() if key not in faults}
+        values |= {key: result for key, result in results.items() if not isinstance(result, str)}
         if any(clip.source.is_command and clip.key in faults for clip in members):
             discard(task.record_path)  # the command may work next time, with no file changed
     return values, faults, [task.folder / task.name for task in tasks]
