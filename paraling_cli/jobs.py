@@ -5,6 +5,7 @@ task, on one thread, so N jobs use N cores and no result depends on N.
 """
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -90,7 +91,7 @@ def submit(title: str, pending: list[tuple[Task, Record]], queue: Path, log: Pat
     runner = shlex.split(options.cmd)
     if not runner:
         raise UserError("--cmd is empty. Give a job runner, such as run.py.")
-    if (ROOT / "utils" / runner[0]).is_file() and runner[0].endswith(".py"):
+    if runner[0] in ("run.py", "slurm.py"):
         runner[:1] = [sys.executable, str(ROOT / "utils" / runner[0])]
     command = [
         *runner,
@@ -124,6 +125,6 @@ def _cause(queue: Path, logs: list[Path]) -> str:
         return f"{logs[0].parent}: No space left on device."
     for log in filter(Path.exists, logs):
         lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
-        if lines and "(code 0)" not in lines[-1]:
+        if lines and not re.search(r"(code|status) 0\b", lines[-1]):
             return "\n".join([f"A job failed. The end of {log}:", *lines[-LOG_LINES:]])
     return ""

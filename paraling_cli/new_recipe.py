@@ -8,6 +8,13 @@ from paraling.errors import UserError
 from paraling_cli.conf import ROOT
 
 
+def path_script() -> str:
+    return (
+        "# Source this to put paraling's steps and utilities on PATH.\n"
+        f"export PARALING_ENV={shlex.quote(sys.prefix)}\n. {shlex.quote(str(ROOT / 'path.sh'))}\n"
+    )
+
+
 def write_recipe(folder: Path, name: str) -> None:
     recipes = {path.parent.name: path.parent for path in sorted(ROOT.glob("egs/*/run.sh"))}
     if name not in recipes:
@@ -15,8 +22,7 @@ def write_recipe(folder: Path, name: str) -> None:
     files = {
         "run.sh": (recipes[name] / "run.sh").read_text(encoding="utf-8").replace("/../../path.sh", "/path.sh"),
         "conf/recipe.conf": (recipes[name] / "conf/recipe.conf").read_text(encoding="utf-8"),
-        "path.sh": "# Puts the installed steps and utilities on PATH.\n"
-        f"export PARALING_ENV={shlex.quote(sys.prefix)}\n. {shlex.quote(str(ROOT / 'path.sh'))}\n",
+        "path.sh": path_script(),
     }
     if present := [file for file in files if (folder / file).exists()]:
         raise UserError(f"{folder} already has {present[0]}. Name a new folder.")

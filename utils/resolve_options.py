@@ -16,6 +16,7 @@ from paraling_cli.conf import ROOT, Setting, conf_line, defaults, find_conf
 from paraling_cli.digests import digest_of, write_atomically
 from paraling_cli.groups import ALL_GROUPS
 from paraling_cli.layout import chosen_streams, needed_frames
+from paraling_cli.new_recipe import path_script
 from paraling_cli.options import Parser, path_options, settings_of
 from paraling_cli.step import plain_failures
 
@@ -87,6 +88,8 @@ def main(script: Path, argv: list[str]) -> None:
     config = Path("exp/log", f"options.{digest_of(conf)[:8]}.conf")
     (args.work_dir / config).parent.mkdir(parents=True, exist_ok=True)
     write_atomically(args.work_dir / config, conf.encode())
+    if not (args.work_dir / "path.sh").exists():  # Kaldi's queue.pl and slurm.pl source it, as users may
+        (args.work_dir / "path.sh").write_text(path_script(), encoding="utf-8")
     values = {
         "first_stage": max(args.stage, 1 if args.corpus else 0),
         "last_stage": args.stop_stage,

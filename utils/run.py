@@ -9,20 +9,17 @@ once; a queue's options, such as --mem 4G, are accepted and have no effect.
 """
 
 import os
-import re
-import shlex
 import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-OPERATORS = {"|", "<", ">", ">>", "&&", ";"}
+from paraling_cli.runners import Job, read_jobs
 
 
-def run_job(log: Path, words: list[str], running: list[subprocess.Popen[bytes]]) -> int:
-    line = " ".join(word if word in OPERATORS else shlex.quote(word) for word in words)
+def run_job(job: Job, running: list[subprocess.Popen[bytes]]) -> int:
+    log, line = job.log, job.shell_line
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("w", buffering=1, encoding="utf-8") as file:
         file.write(f"# {line}\n# Started at {time.ctime()}\n")
@@ -36,21 +33,8 @@ def run_job(log: Path, words: list[str], running: list[subprocess.Popen[bytes]])
     return code
 
 
-def main(words: list[str]) -> int:
-    if words[:1] in (["--help"], ["-h"]):
-        print(__doc__)
-        return 0
-    options = {}
-    while len(words) > 1 and words[0].startswith("-"):
-        options[words[0].replace("_", "-")], words = words[1], words[2:]
-    jobs = [words]
-    if words and (array := re.fullmatch(r"(\w+)=(\d+)(?::(\d+))?", words[0])):
-        numbers = range(int(array[2]), int(array[3] or array[2]) + 1)
-        jobs = [[word.replace(array[1], str(number)) for word in words[1:]] for number in numbers]
-    limit = options.get("--max-jobs-run", str(len(jobs)))
-    if not jobs or len(jobs[0]) < 2 or not re.fullmatch(r"[1-9]\d*", limit):
-        sys.exit(__doc__)
-
+def main() -> int:
+    options, jobs = read_jobs(__doc__)
     running: list[subprocess.Popen[bytes]] = []
 
     def stop(number: int, _frame: object) -> None:
@@ -60,15 +44,15 @@ def main(words: list[str]) -> int:
 
     signal.signal(signal.SIGINT, stop)
     signal.signal(signal.SIGTERM, stop)
-    with ThreadPoolExecutor(int(limit)) as pool:
-        codes = list(pool.map(lambda job: run_job(Path(job[0]), job[1:], running), jobs))
-    if failed := [job[0] for job, code in zip(jobs, codes, strict=True) if code]:
+    with ThreadPoolExecutor(int(options["--max-jobs-run"])) as pool:
+        codes = list(pool.map(lambda job: run_job(job, running), jobs))
+    if failed := [job.log for job, code in zip(jobs, codes, strict=True) if code]:
         print(f"run.py: {len(failed)} of {len(jobs)} jobs failed; see {failed[0]}", file=sys.stderr)
     return 1 if failed else 0
 
 
 if __name__ == "__main__":
     try:
-        sys.exit(main(sys.argv[1:]))
+        sys.exit(main())
     except OSError as error:
         sys.exit(f"run.py: {error}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,15 @@ def descriptors_and_functionals(samples: Floats) -> tuple[Floats, Floats]:
     return np.stack(rows["feats"]), rows["functionals"][0]
 
 
+@cache  # openSMILE takes half a second to list them
+def _column_names() -> dict[str, list[str]]:
+    with _graph() as graph:
+        counts = {sink: graph.external_sink_get_num_elements(sink) for sink in SINKS}
+        return {
+            sink: [graph.external_sink_get_element_name(sink, index) for index in range(counts[sink])] for sink in SINKS
+        }
+
+
 class Descriptors(Extractor):
     cost = 45
     needs = ("opensmile",)
@@ -58,14 +68,7 @@ class Descriptors(Extractor):
         return dict(zip(SINKS, descriptors_and_functionals(clip.samples), strict=True))
 
     def columns(self) -> dict[str, list[str]]:
-        with _graph() as graph:
-            return {
-                sink: [
-                    graph.external_sink_get_element_name(sink, index)
-                    for index in range(graph.external_sink_get_num_elements(sink))
-                ]
-                for sink in SINKS
-            }
+        return _column_names()
 
 
 class Compare(ByProduct):

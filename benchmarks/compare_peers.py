@@ -1,0 +1,41 @@
+"""Time paraling and each peer in turn, on the same input and cores, check that they agree, and print the ratio."""
+
+import argparse
+import os
+from pathlib import Path
+
+import torch
+from threadpoolctl import threadpool_limits
+
+from benchmarks import experiments, kernels
+from benchmarks.harness import Bench
+
+ONE_CORE = (kernels.frames, kernels.choosing_c, kernels.boaw, kernels.fisher, kernels.encoder, kernels.arithmetic)
+CASES = {
+    case.__name__: case for case in (*ONE_CORE, experiments.compare_experiment, experiments.posterior_thresholding)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="RAVDESS")
+    parser.add_argument("work", type=Path, help="a folder for inputs, outputs and the peers' environment")
+    parser.add_argument("cases", nargs="*", default=list(CASES)[:-1], help=f"any of {', '.join(CASES)}")
+    args = parser.parse_args()
+    if unknown := set(args.cases) - CASES.keys():
+        parser.error(f"there is no case {min(unknown)}")
+    bench, cores = Bench(args.corpus.absolute(), args.work.absolute()), os.sched_getaffinity(0)
+    _ = bench.prepared
+    torch.set_num_threads(1)
+    print("| work | peer | ours, s | peer, s | ratio | agreement |\n|---|---|--:|--:|--:|---|")
+    for case in map(CASES.__getitem__, args.cases):
+        os.sched_setaffinity(0, [max(cores)] if case in ONE_CORE else cores)
+        with threadpool_limits(1):
+            for work, peer, ours, theirs, agreement in case(bench):
+                print(
+                    f"| {work} | {peer} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f}× | {agreement} |", flush=True
+                )
+
+
+if __name__ == "__main__":
+    main()
