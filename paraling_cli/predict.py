@@ -64,6 +64,7 @@ def predict(args: argparse.Namespace) -> None:
         raise UserError("--textgrid and --plot take one recording.")
     speaker_of = _speaker_of(args.speakers, files) if args.speakers not in (None, "cluster") else lambda _: ""
     model, ids, write_row = Model(args.model, args.device), recording_ids(files), csv_writer(sys.stdout)
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     failures: list[str] = []
     waiting: deque[Path] = deque()
     speakers: list[str] = []

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from paraling.corpus.data_dir import UNLABELLED, Tables
 from paraling.errors import Problem
+from paraling.formats.sheets import column_key
 from paraling.types import Options, PathText
 
 SPLIT_SPELLINGS = {
@@ -53,17 +54,11 @@ def as_id(text: str) -> str:
 
 def _fault(entry: Entry) -> str | None:
     name = str(entry.path)
-    if (
-        name.endswith("|")
-        or name != name.strip()
-        or not name.replace("\u00a0", " ").replace("\u202f", " ").replace("\u3000", " ").isprintable()
-    ):
-        return (
-            f"wav.scp cannot hold the name {name!r}, which ends in | or a space, or has a control character. Rename it"
-        )
+    if re.search(r"[|\s]$|[\x00-\x1f\ud800-\udfff]", name):
+        return f"wav.scp cannot hold the name {name!r}: it ends in | or a space, or is not plain text. Rename it"
     if empty := [name for name in GROUPINGS if entry.fields.get(name) == ""]:
         return f"its {empty[0]} is empty"
-    if entry.fields.get("split", "train").casefold() not in SPLITS:
+    if column_key(entry.fields.get("split", "train")) not in SPLITS:
         return f"its split is {entry.fields['split']!r}, and not train, dev or test"
     if entry.start < 0 or (entry.end != -1 and entry.end <= entry.start):
         return f"it needs a start of 0 or more and a later end, but has {entry.start:g} and {entry.end:g}"
@@ -117,8 +112,10 @@ def tables_of(entries: list[Entry]) -> tuple[Tables, list[Problem]]:
         for target, label in entry.labels.items():
             tables[f"utt2{target}"][key] = one_line(label) or UNLABELLED
         for name, value in entry.fields.items():
-            stored = {"speaker": speaker, "split": SPLITS.get(value.casefold(), ""), "recording": as_id(value)}
+            stored = {"speaker": speaker, "split": SPLITS.get(column_key(value), ""), "recording": as_id(value)}
             tables[{"speaker": "utt2spk", "text": "text"}.get(name, f"utt2{name}")][key] = stored.get(
                 name, one_line(value)
             )
+    if not any(tables["text"].values()):  # an empty column is no transcript
+        del tables["text"]
     return dict(tables), problems

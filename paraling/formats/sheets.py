@@ -117,6 +117,7 @@ def read_sheet(path: Path, header_score: Callable[[list[str]], float], expected:
 
 def parse_number(cell: str) -> float:
     """With a decimal point or a decimal comma. Anything else raises ValueError."""
+    cell = unicodedata.normalize("NFKC", cell)
     if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", cell):
         raise ValueError(f"{cell!r} is not a number")
     return float(cell.replace(",", "."))
