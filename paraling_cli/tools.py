@@ -10,6 +10,7 @@ from paraling.errors import UserError
 from paraling.formats.archive import Archive, read_ark
 from paraling.formats.tables import read_lines
 from paraling.types import Floats
+from paraling_cli.tasks import records_in
 
 SPECIFIER_HELP = "ark:FILE, ark,t:FILE, scp:FILE, a file's name, or - for an archive on standard input"
 
@@ -38,7 +39,8 @@ class Specifier:
 
     def entries(self, keys: list[str] | None = None) -> Iterator[tuple[str, Floats]]:
         if self.is_scp:
-            archive = Archive(self.path)
+            makers = (record for _, record in records_in(self.path.parent) if self.path.name in record.outputs)
+            archive = Archive(self.path, next((record.folder for record in makers), None))
             keys = keys or list(archive)
             yield from zip(keys, archive.select(keys), strict=True)
             return

@@ -4,6 +4,7 @@ This is the only module that uses kaldiio, whose licence is for evaluation only.
 codec alone, because the higher-level readers unpickle entries and run commands.
 """
 
+import os
 import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -122,13 +123,16 @@ def read_ark(file: IO[bytes], name: str) -> Iterator[tuple[str, Floats]]:
 class Archive(Mapping[str, Floats]):
     """The entries of an scp, each read from its ark on demand."""
 
-    def __init__(self, scp: Path) -> None:
+    def __init__(self, scp: Path, written_in: str | None = None) -> None:
+        """`written_in` is where the scp and its arks lay, if they have been moved since."""
         self.scp = scp
         self.locations: dict[str, tuple[str, int]] = {}
         for key, location in read_table(scp).items():
             ark, _, offset = location.rpartition(":")
             if not ark or not offset.isdecimal():
                 raise UserError(f"{scp}: expected `file.ark:offset` for {key}, but found {location!r}.")
+            if written_in and os.path.dirname(ark) == written_in:
+                ark = str(scp.with_name(os.path.basename(ark)))
             self.locations[key] = ark, int(offset)
 
     def __iter__(self) -> Iterator[str]:

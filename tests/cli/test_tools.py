@@ -64,3 +64,9 @@ def test_an_utterance_is_plotted(finished, tmp_path):
     arguments = "--feats", "feats/mfcc/feats.scp", "--post", "exp/label/fold1/dnn/post.scp", "--ctm", tmp_path / "a.ctm"
     run("plot_utterance.py", *arguments, "voice01-calm-1", tmp_path / "a.svg", cwd=finished.work)
     assert all(f">{text}<" in (tmp_path / "a.svg").read_text() for text in ("weary", "$a", "&lt;fp&gt;", "threshold"))
+
+
+def test_the_tools_read_a_moved_experiments_own_archives(finished, tmp_path):
+    (ark,) = finished.copy(tmp_path / "moved").work.glob("feats/compare/*.ark")
+    ark.write_bytes(b"")
+    assert f"{ark}: truncated" in run("ark_list.py", ark.with_suffix(".scp"), ok=False)

@@ -1,7 +1,11 @@
 import shutil
 
+import numpy as np
+
 from helpers import ROOT, corpus, run, scores
-from paraling.formats.tables import read_table
+from paraling.formats.archive import Archive
+from paraling.formats.phones import read_ctm
+from paraling.formats.tables import read_table, write_table
 
 
 def test_emodb_is_classified_far_above_chance(tmp_path):
@@ -30,3 +34,37 @@ def test_ravdess_has_its_six_folds_and_takes_the_published_files(tmp_path):
     ]
     assert all(len(read_table(tmp_path / f"data/fold{fold}/test/utt2label")) == 240 for fold in range(1, 7))
     assert all(2.5 < float(seconds) < 5.5 for seconds in read_table(tmp_path / "data/all/utt2dur").values())
+
+
+def tempo(data, feats, *arguments):
+    run("make_utterance_feats.py", "--streams", "tempo", "--nj", 1, *arguments, data, feats)
+    return Archive(feats / "tempo/feats.scp")
+
+
+def test_both_recognisers_follow_the_phone_labels_of_unseen_speakers(tmp_path):
+    run(ROOT / "egs/emodb/run.sh", "--corpus", corpus("emodb"), "--work-dir", tmp_path, "--stop-stage", 1)
+    train, test, labels = (tmp_path / "data" / name for name in ("fold1/train", "fold1/test", "all/phones.ctm"))
+    run("train_phone_recognizer.py", "--dnn-steps", 500, train, labels, tmp_path / "own")
+    keys = list(read_table(test / "utt2spk"))
+    truth = tempo(test, tmp_path / "a", "--tempo-phones", labels).stack(keys)
+    for folder, arguments, least in ("b", ["--tempo-recognizer", tmp_path / "own"], 0.7), ("c", [], 0.85):
+        assert np.corrcoef(tempo(test, tmp_path / folder, *arguments).stack(keys)[:, 0], truth[:, 0])[0, 1] > least
+    arguments = "--streams", "tempo", "--tempo-recognizer", tmp_path / "own", tmp_path / "data", tmp_path / "d"
+    assert "trained on test utterances" in run("make_utterance_feats.py", *arguments, ok=False)
+
+
+def test_filled_pauses_are_found_where_their_labellers_heard_them(tmp_path):
+    write_table(tmp_path / "wav.scp", {path.stem: path for path in corpus("hesitations").glob("*.wav")})
+    tempo(tmp_path, tmp_path / "found")
+    tempo(tmp_path, tmp_path / "true", "--tempo-phones", corpus("hesitations"))
+    found, true = (
+        [
+            (key, *phone[:2])
+            for key, phones in read_ctm(tmp_path / name / "tempo/phones.ctm").items()
+            for phone in phones
+            if phone.label == "<fp>"
+        ]
+        for name in ("found", "true")
+    )
+    hits = [any(key == other and a < end and start < b for other, a, b in found) for key, start, end in true]
+    assert len(hits) == 14 and sum(hits) >= 9 and len(found) < 20
