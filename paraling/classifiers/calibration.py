@@ -1,4 +1,4 @@
-"""From class scores to posteriors: softmax(Σₖ wₖ·scoresₖ + b), fitted on out-of-fold scores."""
+"""From class scores to posteriors: softmax(a·scores + b), fitted on out-of-fold scores."""
 
 from dataclasses import dataclass
 
@@ -18,40 +18,35 @@ def softmax(logits: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Calibration:
-    slopes: Floats
+    slope: float
     bias: Floats
 
     def __call__(self, scores: Floats) -> Floats:
-        """`scores` is sources × … × classes."""
-        return softmax(np.tensordot(self.slopes, scores, 1) + self.bias)
+        return softmax(self.slope * scores + self.bias)
 
 
-def calibrate(
-    scores: Floats, labels: Ints, utterances: int, slope_penalty: float = 0, least_slope: float = LEAST_SLOPE
-) -> Calibration:
+def calibrate(scores: Floats, labels: Ints, utterances: int) -> Calibration:
     """Maximum likelihood with the classes weighted equally, since the measure is UAR.
 
-    `scores` is sources × rows × classes. The targets are smoothed by one utterance, as in Platt scaling, so
-    that separable scores do not give certainty.
+    An utterance has a row of `scores` from each model of an ensemble. The targets are smoothed by one utterance, as
+    in Platt scaling, so that separable scores do not give certainty.
     """
     from scipy.optimize import minimize
 
-    sources, _, classes = scores.shape
-    scores = scores - scores.mean(axis=2, keepdims=True)
+    classes = scores.shape[1]
+    scores = scores - scores.mean(axis=1, keepdims=True)
     spread = max(float(scores.std()), 1e-12)
     scores = scores / spread
-    weights = balanced_weights(labels)[:, None]
-    smoothing = 1 / (utterances + 2)
+    weights, penalty, smoothing = balanced_weights(labels)[:, None], BIAS_PENALTY / utterances, 1 / (utterances + 2)
     targets = np.eye(classes)[labels] * (1 - smoothing) + smoothing / classes
-    penalties = np.r_[np.full(sources, slope_penalty), np.full(classes, BIAS_PENALTY)] / utterances
 
     def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
-        posteriors = Calibration(parameters[:sources], parameters[sources:])(scores)
+        slope, bias = parameters[0], parameters[1:]
+        posteriors = Calibration(slope, bias)(scores)
         errors = weights * (posteriors - targets)
-        loss = -np.sum(weights * targets * np.log(posteriors + 1e-300)) + penalties @ parameters**2 / 2
-        return float(loss), np.r_[np.tensordot(scores, errors, 2), errors.sum(axis=0)] + penalties * parameters
+        loss = -np.sum(weights * targets * np.log(posteriors + 1e-300)) + penalty * bias @ bias / 2
+        return float(loss), np.r_[np.sum(scores * errors), errors.sum(axis=0) + penalty * bias]
 
-    start = np.r_[np.full(sources, 1 / sources), np.zeros(classes)]
-    bounds = [(least_slope, None)] * sources + [(None, None)] * classes
-    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-    return Calibration(best[:sources] / spread, best[sources:])
+    bounds = [(LEAST_SLOPE, None), *[(None, None)] * classes]
+    best = minimize(loss_and_gradient, np.r_[1, np.zeros(classes)], jac=True, method="L-BFGS-B", bounds=bounds).x
+    return Calibration(float(best[0]) / spread, best[1:])

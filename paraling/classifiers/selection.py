@@ -39,7 +39,7 @@ class Classifier:
 
     def posteriors(self, vectors: Floats) -> Floats:
         decisions = Svms(self.mixing, self.intercepts).decisions(vectors.astype(np.float64) @ self.basis.T)
-        return self.calibration(class_scores(decisions, self.problems, self.sharpness)[None]).mean(axis=0)
+        return self.calibration(class_scores(decisions, self.problems, self.sharpness)).mean(axis=0)
 
 
 @dataclass(frozen=True)
@@ -126,8 +126,8 @@ class Search:
         decisions, truth = decisions[:, self.scored], self.labels[self.scored]
         sharpness = DUEL_SHARPNESS / max(float(decisions.std()), 1e-12)
         scores = class_scores(decisions, self.problems, sharpness)
-        calibration = calibrate(scores.reshape(1, -1, scores.shape[2]), np.tile(truth, len(scores)), len(truth))
-        posteriors = calibration(scores[None]).mean(axis=0)
+        calibration = calibrate(scores.reshape(-1, scores.shape[2]), np.tile(truth, len(scores)), len(truth))
+        posteriors = calibration(scores).mean(axis=0)
         self.trials[c] = Trial(c, folds, sharpness, calibration, posteriors, merit(truth, posteriors))
         return self.trials[c]
 

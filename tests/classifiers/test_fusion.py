@@ -31,10 +31,12 @@ def test_the_grid_finds_the_best_uar(streams):
     ) == pytest.approx(best)
 
 
-def test_log_linear_weights_follow_the_strength_of_the_evidence(streams):
-    np.testing.assert_allclose(
-        fit_fusion(*streams, options(FusionOptions, fusion="log-linear")).weights, [1.5, 1, 0], atol=0.35
-    )
+def test_smoothed_weights_follow_the_evidence_and_stay_even_without_it(streams):
+    posteriors, labels = streams
+    strong, weak, useless = fit_fusion(posteriors, labels, options(FusionOptions)).weights
+    assert strong > weak > useless and strong + weak + useless == pytest.approx(1)
+    alike = np.stack([posteriors[0]] * 3)
+    np.testing.assert_allclose(fit_fusion(alike, labels, options(FusionOptions)).weights, 1 / 3)
 
 
 def test_the_plain_mean(streams):

@@ -58,7 +58,7 @@ def test_a_downsampled_ensemble_is_compact_and_the_mean_of_its_models(data):
             peer = OneVsRestClassifier(SVC(kernel="linear", C=0.1, class_weight="balanced")).fit(
                 vectors[used], labels[used]
             )
-            each.append(model.calibration(peer.decision_function(vectors)[None]))
+            each.append(model.calibration(peer.decision_function(vectors)))
     assert len(each) == 40 and model.basis.shape == vectors.shape
     np.testing.assert_allclose(model.posteriors(vectors), np.mean(each, axis=0), atol=0.005)
 
@@ -76,7 +76,7 @@ def test_a_held_out_label_does_not_reach_its_own_decision(data):
 def test_calibration_recovers_balanced_posteriors_from_unbalanced_data(rng):
     labels = (rng.random(20000) < 0.1).astype(int)
     evidence = rng.normal(2 * labels - 1)  # with equal priors, the log odds are twice this
-    scores = np.c_[np.zeros(20000), 7 * evidence + 3][None]
+    scores = np.c_[np.zeros(20000), 7 * evidence + 3]
     np.testing.assert_allclose(calibrate(scores, labels, 20000)(scores), softmax(np.c_[-evidence, evidence]), atol=0.03)
 
 

@@ -18,7 +18,7 @@ from paraling.types import Bools, Floats
 FRAME_SECONDS = 0.02
 NOTHING, WORD_END = ".", "|"
 DRIFT, LONGEST_STEP = 0.2, 0.65  # a steady sound drifts a little, and a sharp change is still one phone
-PHONES_A_UNIT_OF_PATH, PHONES_A_LETTER, LETTER_SHARE = 1.02, 0.94, 0.15
+PHONES_A_UNIT_OF_PATH, PHONES_A_SOUND, SPELLING_SHARE = 1.02, 1.03, 0.2
 # Levels are in dB below the loud frames, and lengths in frames.
 QUIET, BREATH, SONORANT = 40, 25, 20
 ABOVE_NOISE = 6
@@ -27,6 +27,7 @@ STEADY = 0.35  # the median step of the path; that of fluent speech is about 0.5
 SONORANT_BANDS = slice(2, 18)  # about 100 to 1500 Hz
 WORD = re.compile(r"[^.|][^|]*\|*")
 SOUNDING = re.compile(r"[^.|](?:\.{0,12}\|+)?")  # a word's faint end lasts until its delimiter
+SOUND = re.compile(r"TCH|SCH|[TSCPWG]H|NG|CK|(?!(?<=[AEIOU][^AEIOU|])E\|)[AEIOU][AEIOUYW]?|([^AEIOU|])\1?")
 FILLER = re.compile(r"[AEOU]{0,2}[HR]{0,2}U?M{0,2}")
 
 
@@ -79,6 +80,13 @@ def _fillers(evidence: Evidence) -> Bools:
     return filled
 
 
+def _sound_onsets(letters: str) -> list[int]:
+    """The frame at which each sound of the recogniser's English spelling starts."""
+    starts = [match.start() for match in re.finditer(r"([^.])\1*", letters)]
+    spelling = "".join(letters[start] for start in starts)
+    return [starts[match.start()] for match in SOUND.finditer(spelling)]
+
+
 def mark_phones(evidence: Evidence) -> list[Phone]:
     """Phones are labelled with the nearest letter, and share their stretch's path equally."""
     symbols = np.array(list(evidence.letters))
@@ -88,8 +96,8 @@ def mark_phones(evidence: Evidence) -> list[Phone]:
     silent = _silences(evidence) & ~filled
     if np.ptp(evidence.level) < ABOVE_NOISE:  # digital silence or steady noise
         filled[:], silent[:] = False, True
-    rate = (1 - LETTER_SHARE) * PHONES_A_UNIT_OF_PATH * (np.clip(evidence.path, DRIFT, LONGEST_STEP) - DRIFT)
-    rate[onsets] += LETTER_SHARE * PHONES_A_LETTER
+    rate = (1 - SPELLING_SHARE) * PHONES_A_UNIT_OF_PATH * (np.clip(evidence.path, DRIFT, LONGEST_STEP) - DRIFT)
+    rate[_sound_onsets(evidence.letters)] += SPELLING_SHARE * PHONES_A_SOUND
     marks: list[tuple[float, float, str]] = []
     for start, end in runs(~silent & ~filled):
         inside = onsets[slice(*np.searchsorted(onsets, [start, end]))]
