@@ -15,7 +15,7 @@ from paraling.speakers.options import StandardizeOptions
 from paraling.speakers.standardize import Standardizer
 from paraling.types import Bools, Floats, Ints
 
-USUAL_SKEW_QUANTILE = 0.9
+USUAL_SKEW_QUANTILE = 0.99
 DOUBT_RANGE = 0.15  # of skew beyond the usual, over which trust in a cluster's statistics falls to zero
 
 
