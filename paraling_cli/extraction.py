@@ -79,5 +79,12 @@ def extract(step: Step, title: str, extractors: dict[str, Extractor]) -> None:
         shards[name].discard_others(folder)
         records = [read_record(folder / RECORDS / f"{shard}.json") for shard in sorted(shards[name].clips)]
         parts = [folder / file for record in records if record for file in record.outputs if not file.endswith(".ark")]
-        joins.append(Task(folder, "index", partial(_join_shards, parts), [*parts, *data.audio_files()]))
+        joins.append(
+            Task(
+                folder,
+                "index",
+                partial(_join_shards, parts),
+                [*parts, *data.audio_files(), *[data.path / "text"] * needs[name]],
+            )
+        )
     step.run("index", joins, here=True, quiet=True)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from paraling.corpus.data_dir import DataDir, Tables, in_audio_order, number_by_appearance, subset_tables
-from paraling.corpus.entries import ImportOptions
+from paraling.corpus.entries import UNKNOWN_SPEAKER, ImportOptions
 from paraling.corpus.folds import FoldOptions, scored_split
 from paraling.errors import Problem, UserError, report
 from paraling.features.voice import describe_voice
@@ -78,6 +78,8 @@ def import_corpus(step: Step, tables: Tables, problems: list[Problem], caveats: 
         given = "Whether the given split keeps speakers apart was not checked."
         risk = given if scored_split(tables) else "A voice on both sides of a fold makes the score too high."
         caveats.append(f"{CAVEATS[options.unknown_speakers]} {risk}")
+    if UNKNOWN_SPEAKER in tables["utt2spk"].values():
+        caveats.append("Some test speakers are not named, so it was not checked that they are absent from training.")
     skipped = [problem for problem in problems if problem.droppable and options.skip_bad]
     hint = "--skip-bad true leaves out the rows that cannot be read, and keeps a list of them."
     unsettled = [problem for problem in problems if problem not in skipped] if len(skipped) < len(problems) else []

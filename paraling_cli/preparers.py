@@ -2,10 +2,7 @@
 
 import os
 import re
-import shutil
 import sys
-import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,7 +13,7 @@ from paraling_cli.digests import digest_of
 from paraling_cli.options import Parser
 from paraling_cli.progress import Progress
 from paraling_cli.step import Step, plain_failures
-from paraling_cli.tasks import Task, read_record
+from paraling_cli.tasks import Task, back_up, read_record
 
 
 def fetch_zip(url: str, md5: str, corpus: Path) -> None:
@@ -49,14 +46,6 @@ def find_audio(corpus: Path, stem: str) -> dict[Path, re.Match[str]]:
     return dict(found.values())
 
 
-def back_up(folder: Path, names: list[str]) -> Path:
-    (folder / ".backup").mkdir(exist_ok=True)
-    backup = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=folder / ".backup"))
-    for name in names:
-        shutil.copy2(folder / name, backup)
-    return backup
-
-
 def write_corpus(step: Step, folder: Path, tables: Tables, texts: dict[str, str]) -> None:
     """Edits to the tables stand until the corpus changes, and are then kept in a backup."""
 
@@ -69,7 +58,7 @@ def write_corpus(step: Step, folder: Path, tables: Tables, texts: dict[str, str]
     task = Task(folder, "prepare", make, details=digest_of([tables, texts]))
     record = read_record(task.record_path)
     ours = record.outputs if record else {}
-    present = [name for name in sorted({*tables, *texts, *ours}) if (folder / name).exists()]
+    present = [name for name in sorted(ours) if (folder / name).exists()]
     edited = [name for name in present if step.digests(os.path.abspath(folder / name)) != ours.get(name)]
     if edited and record and record.details == task.details and len(present) == len(ours):
         step.say(f"  {folder}: keeping your edits to {', '.join(edited)}")

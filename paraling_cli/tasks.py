@@ -62,6 +62,16 @@ def discard(record_path: Path) -> None:
     record_path.unlink(missing_ok=True)
 
 
+def back_up(folder: Path, names: list[str]) -> Path:
+    """Copies files that we did not make, or that the user has edited, before they are replaced."""
+    (folder / ".backup").mkdir(exist_ok=True)
+    backup = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=folder / ".backup"))
+    for name in names:
+        (backup / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(folder / name, backup / name)
+    return backup
+
+
 def _repoint(scp: Path, old_folder: str, new_folder: str) -> None:
     old, new = (os.fsencode(f" {folder}{os.sep}") for folder in (old_folder, new_folder))
     write_atomically(scp, scp.read_bytes().replace(old, new))
@@ -128,6 +138,11 @@ class Task:
             files = {os.path.relpath(path, staging): path for path in Path(staging).rglob("*") if path.is_file()}
             record.folder = str(records.parent)
             discard(self.record_path)
+            if foreign := [name for name in files if (self.folder / name).is_file()]:
+                print(f"  Replacing {some_of(foreign)}; there is a copy in {back_up(self.folder, foreign)}")
+            # Names the files as ours, and the task as unfinished, in case the run is killed while they move.
+            unfinished = msgspec.structs.replace(record, version="", outputs=dict.fromkeys(files, ""))
+            write_atomically(self.record_path, msgspec.json.encode(unfinished))
             # An scp moves last, so that it never points to an ark that is not there yet.
             for name in sorted(files, key=lambda name: name.endswith(".scp")):
                 if name.endswith(".scp"):

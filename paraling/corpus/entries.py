@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from paraling.corpus.data_dir import UNLABELLED, Tables
@@ -17,6 +17,7 @@ SPLIT_SPELLINGS = {
     "test": ("test", "testing", "tst", "eval", "evaluation"),
 }
 SPLITS = {spelling: split for split, spellings in SPLIT_SPELLINGS.items() for spelling in spellings}
+UNKNOWN_SPEAKER = "unknown-test-speakers"
 GROUPINGS = ("speaker", "split", "task", "recording")
 
 
@@ -52,6 +53,14 @@ def as_id(text: str) -> str:
     return re.sub(r"[\s/\x00-\x1f]", "_", unicodedata.normalize("NFC", text))
 
 
+def _with_unknown_speaker(entry: Entry) -> Entry:
+    """Challenges withhold the speakers of their test sets. In training, an unknown speaker is a fault."""
+    if entry.fields.get("speaker") not in ("", UNLABELLED):
+        return entry
+    in_test = SPLITS.get(column_key(entry.fields.get("split", ""))) == "test"
+    return replace(entry, fields=entry.fields | {"speaker": UNKNOWN_SPEAKER if in_test else ""})
+
+
 def _fault(entry: Entry) -> str | None:
     name = str(entry.path)
     if re.search(r"[|\s]$|[\x00-\x1f\ud800-\udfff]", name):
@@ -81,6 +90,7 @@ def recording_ids(paths: list[Path]) -> dict[Path, str]:
 
 def tables_of(entries: list[Entry]) -> tuple[Tables, list[Problem]]:
     """An entry with a fault is left out of the tables. There is no utt2spk if the speakers are unknown."""
+    entries = list(map(_with_unknown_speaker, entries))
     problems = [Problem(entry.origin, fault) for entry in entries if (fault := _fault(entry))]
     entries = [entry for entry in entries if not _fault(entry)]
     recordings = recording_ids([entry.path for entry in entries])

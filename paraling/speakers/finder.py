@@ -18,6 +18,7 @@ Views = Mapping[str, Floats]
 CLIP = 5.0
 SHRINKAGE = 0.3  # of the mean within-speaker variance, added in every direction
 MOST_FITTED = 3000  # utterances; the fit is cubic in them, and more add little
+MOST_CLUSTERED = 15_000  # utterances; the tree is quadratic in them
 REHEARSALS = 4
 SIZE_PRIOR = 60  # utterances; the distance between clusters much smaller than this is mostly discounted
 THRESHOLDS = np.geomspace(0.002, 2, 160)
@@ -74,7 +75,10 @@ class Dendrogram:
         from scipy.spatial.distance import squareform
 
         points = np.hstack(embeddings) / np.float32(np.sqrt(len(embeddings)))
-        self.size = len(points)
+        # Utterances come in no meaningful order, so the first are a fair sample. Each other joins its nearest.
+        points, others = points[:MOST_CLUSTERED], points[MOST_CLUSTERED:]
+        nearest = [(others[start : start + 1000] @ points.T).argmax(axis=1) for start in range(0, len(others), 1000)]
+        self.size, self.leaves = len(points), np.concatenate([np.arange(len(points)), *nearest])
         if self.size <= 1:
             return
         self.merges = linkage(np.sqrt(2 * np.maximum(1 - squareform(points @ points.T, checks=False), 0)), "ward")
@@ -95,8 +99,8 @@ class Dendrogram:
         if self.size <= 1:
             return np.zeros(self.size, dtype=np.int64)
         if count:
-            return fcluster(self.merges, count, "maxclust") - 1
-        return fcluster(self.merges, threshold, "monocrit", monocrit=self.separations) - 1
+            return fcluster(self.merges, count, "maxclust")[self.leaves] - 1
+        return fcluster(self.merges, threshold, "monocrit", monocrit=self.separations)[self.leaves] - 1
 
 
 @dataclass(frozen=True)

@@ -152,3 +152,9 @@ def test_files_with_one_name_get_different_ids(read, tmp_path):
     touch(tmp_path, "x/1.wav", "y/1.wav", "y/1.flac")
     tables, problems = read("path,speaker,label\nx/1.wav,s,a\ny/1.wav,s,b\ny/1.flac,s,c")
     assert not problems and sorted(tables["utt2label"].values()) == ["a", "b", "c"]
+
+
+def test_only_a_test_row_may_lack_its_speaker(read):
+    tables, problems = read("path,speaker,label,split\nclips/b.wav,,?,test\nclips/é 1.wav,?,a,train")
+    assert list(tables["utt2spk"].values()) == ["unknown-test-speakers"]
+    assert [problem[:2] for problem in problems] == [("labels.csv, line 3", "its speaker is empty")]

@@ -135,3 +135,17 @@ def test_the_published_protocol_in_halves(copy):
     assert (used["pt"], used["pt-global"], used["dnn-vote"]) == ("cluster", "none", "none")
     run("standardize_feats.py", "--streams", "compare", "--folds", 1, "data", "feats", "exp", cwd=copy.work)
     assert len(read_table(fold / "standardized/compare/speaker.scp")) == 96
+
+
+def test_nothing_that_the_user_wrote_is_lost(voices, tmp_path):
+    (tmp_path / "data/all").mkdir(parents=True)
+    (tmp_path / "data/all/utt2spk").write_text("mine\n")
+    corpus = shutil.copytree(voices, tmp_path / "corpus")
+    experiment = Experiment(tmp_path, "--corpus", corpus, "--stop-stage", 1)
+    experiment.run()
+    edit_table(labels := tmp_path / "data/all/utt2label", lambda table: table | {"voice01-calm-1": "tense"})
+    edited = labels.read_text()
+    assert "keeping your edits" in experiment.run() and labels.read_text() == edited
+    (corpus / "voice12-calm-1.flac").unlink()
+    experiment.run()
+    assert {file.read_text() for file in tmp_path.glob("data/all/.backup/*/*")} == {"mine\n", edited}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from paraling.speakers.finder import adjusted_rand_index, fit_finder, rehearsal_groups
+from paraling.speakers.finder import Dendrogram, adjusted_rand_index, fit_finder, rehearsal_groups
 from paraling.speakers.glr import cluster_by_glr, likelihood_ratio, sufficient_statistics
 
 
@@ -60,3 +60,10 @@ def test_unequal_speakers_are_found_though_emotion_varies_more(rng, count, width
     assert adjusted_rand_index(speakers, rehearsed) > 0.95
     assert adjusted_rand_index(test_speakers, finder.find(test_views)) > 0.95
     assert len(set(finder.find(test_views, 3))) == 3
+
+
+def test_utterances_beyond_the_limit_join_the_right_cluster(rng, monkeypatch):
+    monkeypatch.setattr("paraling.speakers.finder.MOST_CLUSTERED", 30)
+    speakers = rng.integers(3, size=1200)
+    points = np.eye(3)[speakers] + rng.normal(0, 0.05, (1200, 3))
+    assert adjusted_rand_index(speakers, Dendrogram([points]).cut(0, 3)) == 1
