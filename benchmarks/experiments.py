@@ -66,7 +66,7 @@ def compare_experiment(bench: Bench) -> Iterator[Row]:
         columns = (data.column(name, data.utterances) for name in ("wav.scp", "utt2spk", "utt2label"))
         write_csv(peer / f"{side}.csv", [["file", "speaker", "emotion"], *zip(*columns, strict=True)])
     (peer / "exp.ini").write_text(NKULULEKO.format(jobs=os.cpu_count()))
-    commands = {
+    commands: dict[str, list[object]] = {
         "a plain script": [Path(__file__).with_name("plain_script.py")],
         "Nkululeko": ["-m", "nkululeko.nkululeko", "--config", "exp.ini"],
     }

@@ -46,7 +46,7 @@ def call(*command: object, **arguments: Any) -> str:
     return done.stdout + done.stderr
 
 
-def agree(holds: bool, how: str) -> str:
+def agree(holds: object, how: str) -> str:
     if not holds:
         raise RuntimeError(f"The answers differ: {how}")
     return how

@@ -54,7 +54,9 @@ def scan(
         tasks.append(task)
     step.run(title, tasks)
     for task, members in zip(tasks, shards.clips.values(), strict=True):
-        results = msgspec.json.decode((task.folder / task.name).read_bytes(), type=dict[str, kind | str])  # type: ignore[valid-type]
+        results: dict[str, Value | str] = msgspec.json.decode(
+            (task.folder / task.name).read_bytes(), type=dict[str, kind | str]
+        )  # type: ignore[valid-type]
         faults |= {key: result for key, result in results.items() if isinstance(result, str)}
         values |= {key: result for key, result in results.items() if not isinstance(result, str)}
         if any(clip.source.is_command and clip.key in faults for clip in members):

@@ -4,7 +4,7 @@
 Stages 4 to 8 first run on all labelled data, as the fold `final`, by the protocol that was scored.
 """
 
-import subprocess
+import runpy
 import sys
 from functools import partial
 from pathlib import Path
@@ -29,10 +29,9 @@ def fit_final(step: Step, layout: Layout) -> None:
     write_atomically(config := step.logs / f"options.{digest_of(conf)[:8]}.conf", conf.encode())
     for name in FITTING:
         folders = [step.args.data, *[step.args.feats] * (name != "fuse"), layout.exp]
-        if status := subprocess.run(
-            [sys.executable, Path(__file__).with_name(f"{name}.py"), "--config", config, *folders]
-        ).returncode:
-            sys.exit(status)
+        script = str(Path(__file__).with_name(f"{name}.py"))
+        sys.argv[1:] = ["--config", str(config), *map(str, folders)]
+        runpy.run_path(script, run_name="__main__")  # in this process, which has their imports loaded
 
 
 def export_task(layout: Layout, target: str, fold: Fold) -> Task:

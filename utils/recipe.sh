@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Sourced by a recipe's run.sh: reads its options, enters the work directory, and defines `stage`.
 set -euo pipefail
+export OPENBLAS_NUM_THREADS=1 # each job takes one core, and idle threads slow every step's start
 
 # shellcheck source=cmd.sh
 . "$PARALING_ROOT/cmd.sh"

@@ -73,8 +73,8 @@ def wait(array: str, count: int) -> dict[int, str]:
 def main() -> int:
     options, jobs = read_jobs(__doc__)
     stopping = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
-    for number in stopping:
-        signal.signal(number, signal.default_int_handler)
+    for each in stopping:
+        signal.signal(each, signal.default_int_handler)
     for job in jobs:
         job.log.parent.mkdir(parents=True, exist_ok=True)
         job.log.unlink(missing_ok=True)

@@ -64,6 +64,8 @@ class Model:
         self._alone, self._by_speaker = (
             rebuild(Fusion, load_state(self.folder / f"{name}.npz")) for name in ("fusion-global", "fusion")
         )
+        for name in self._weighted(self._alone):  # loading takes most memory, so it comes before any audio
+            self._pipeline.features(name)
 
     def predict(self, audio: Audio, rate: float | None = None) -> Prediction:
         """One recording, judged alone."""
