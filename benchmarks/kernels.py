@@ -187,7 +187,7 @@ def encoder(bench: Bench) -> Iterator[Row]:
         (stream := Encoder(settings)).prepare()
         ours, outputs = timed(lambda: stream.extract_many(clips))
         found = np.array([output["feats"] for output in outputs])[:, : expected.shape[1]]
-        r = np.corrcoef([standardized([each])[0].ravel() for each in (found, expected)])[0, 1]
+        r = float(np.mean(standardized([found])[0] * standardized([expected])[0]))
         work = f"whisper-small features, 10 utterances, {str(settings.torch_dtype()).removeprefix('torch.')}"
         yield Row(work, "transformers", ours, theirs, agree(r > 0.9, f"r = {r:.2f}, standardised"))
 

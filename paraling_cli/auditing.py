@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from types import GenericAlias
 from typing import NoReturn, TypeVar
 
 import msgspec
@@ -54,9 +55,8 @@ def scan(
         tasks.append(task)
     step.run(title, tasks)
     for task, members in zip(tasks, shards.clips.values(), strict=True):
-        results: dict[str, Value | str] = msgspec.json.decode(
-            (task.folder / task.name).read_bytes(), type=dict[str, kind | str]
-        )  # type: ignore[valid-type]
+        content, schema = (task.folder / task.name).read_bytes(), GenericAlias(dict, (str, kind | str))
+        results: dict[str, Value | str] = msgspec.json.decode(content, type=schema)
         faults |= {key: result for key, result in results.items() if isinstance(result, str)}
         values |= {key: result for key, result in results.items() if not isinstance(result, str)}
         if any(clip.source.is_command and clip.key in faults for clip in members):
