@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +52,15 @@ def _text_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
         ) from error
 
 
+def _cells_of(sheet: Any) -> list[list[object]]:
+    """A cell that is merged down several rows, as a speaker's often is, holds for each of them."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or []:
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
+    return rows
+
+
 def _readings(path: Path) -> list[Iterator[Row]]:
     """The ways to read a file: with each separator, or each of its sheets."""
     if path.suffix.lower() not in SPREADSHEETS:
@@ -60,7 +70,8 @@ def _readings(path: Path) -> list[Iterator[Row]]:
 
     try:
         book = CalamineWorkbook.from_path(path)
-        sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
+        merged = path.suffix.lower() != ".ods"  # the library cannot list them there
+        sheets = [_cells_of(book.get_sheet_by_name(name, load_merged_cells=merged)) for name in book.sheet_names]
     except (CalamineError, OSError) as error:
         raise UserError(f"{path}: not a spreadsheet that can be read ({error}).") from error
     return [((number, list(map(_clean, cells))) for number, cells in enumerate(sheet, 1)) for sheet in sheets]

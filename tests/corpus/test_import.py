@@ -69,6 +69,9 @@ def test_a_spreadsheet_with_a_title_and_a_sheet_of_notes(read, tmp_path):
     sheet.append(["clips/b.wav", 7, "None", "test", 0, 2.0])
     book.save(tmp_path / "a.xlsx")
     assert read(None, "a.xlsx") == (EXPECTED, [])
+    sheet.merge_cells("C4:C5")
+    book.save(tmp_path / "a.xlsx")
+    assert list(read(None, "a.xlsx")[0]["utt2label"].values()) == ["NA", "NA"]
 
 
 @pytest.mark.parametrize(
