@@ -28,7 +28,7 @@ class PretrainedPhones:
             [token.upper()[0] if token == WORD_END or token.isalpha() else NOTHING for token in tokens]
         )
         depth = config.num_hidden_layers
-        self.layers = range(depth // 3, depth)  # those below follow the acoustics, and the last the spelling
+        self.layers = [round(depth * sixth / 6) for sixth in (2, 3, 4, 5)]
 
     @torch.inference_mode()
     def __call__(self, samples: Floats) -> list[Phone]:
