@@ -41,7 +41,10 @@ def _half_width(hits: Floats, support: Floats) -> float:
 
 def interval(predictions: Predictions) -> tuple[float, float]:
     """95% for UAR; NaN with fewer than two labelled speakers."""
-    low, high = np.clip(predictions.uar + np.array([-1, 1]) * _half_width(*_by_speaker(predictions)), 0, 1)
+    hits, support = _by_speaker(predictions)
+    # With no errors every resample agrees, yet the error rate may be as high as 3/n.
+    margin = np.maximum(_half_width(hits, support), 3 / max(support.sum(), 1))
+    low, high = np.clip(predictions.uar + np.array([-1, 1]) * margin, 0, 1)
     return float(low), float(high)
 
 

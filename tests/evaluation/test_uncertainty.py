@@ -28,3 +28,7 @@ def test_the_paired_test_by_hand():
     )
     assert uncertainty.paired_test(right, wrong) == pytest.approx((1, 0, 2 / 32), abs=0.006)
     assert uncertainty.paired_test(right, right) == (0, 0, 1)
+
+
+def test_a_perfect_score_is_not_certain(rng):
+    assert uncertainty.interval(simulate(rng, np.ones(10))) == pytest.approx((1 - 3 / 240, 1))
