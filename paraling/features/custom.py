@@ -29,13 +29,13 @@ class Custom(Extractor):
     def files(self) -> list[Path]:
         if not self.path.is_file():
             raise UserError("The stream `custom` needs --custom-feats to name an scp, an ark or a table that exists.")
-        return [self.path, *(Archive(self.path).arks() if self.path.suffix == ".scp" else [])]
+        return [self.path, *(Archive(self.path).arks() if self.path.suffix.lower() == ".scp" else [])]
 
     @cached_property
     def vectors(self) -> Mapping[str, Floats]:
-        if self.path.suffix == ".scp":
+        if self.path.suffix.lower() == ".scp":
             return Archive(self.path)
-        if self.path.suffix == ".ark":
+        if self.path.suffix.lower() == ".ark":
             with self.path.open("rb") as file:
                 return dict(read_ark(file, str(self.path)))
         return read_vectors(self.path)

@@ -128,26 +128,27 @@ def read_sheet(path: Path, header_score: Callable[[list[str]], float], expected:
 
 def parse_number(cell: str) -> float:
     """With a decimal point or a decimal comma. Anything else raises ValueError."""
-    cell = unicodedata.normalize("NFKC", cell)
+    cell = unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
     if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", cell):
         raise ValueError(f"{cell!r} is not a number")
     return float(cell.replace(",", "."))
 
 
 def read_vectors(path: Path) -> dict[str, Floats]:
-    """A table whose first column is headed `utt`, and whose other columns are numbers."""
-
-    def score(cells: list[str]) -> float:
-        return len(cells) > 1 and column_key(cells[0]) in ("utt", "utterance", "id", "key")
-
-    sheet = read_sheet(path, score, "whose first column is `utt`")
-    columns = [index for index, name in enumerate(sheet.header) if index and name]
+    """A table with a column `utt`, whose other columns are all features."""
+    sheet = read_sheet(path, lambda cells: len(cells) > 1 and "utt" in map(column_key, cells), "has a column `utt`")
+    keys = list(map(column_key, sheet.header))
+    if given_away := {"label", "class", "target", "speaker", "split"}.intersection(keys):
+        raise UserError(f"{path}: its column {some_of(sorted(given_away))} would become a feature. Remove it.")
     vectors = {}
     for number, cells in sheet.rows:
-        try:
-            if cells[0] in vectors:
-                raise ValueError(f"{cells[0]} is listed twice")
-            vectors[cells[0]] = np.array([parse_number(cells[index]) for index in columns])
-        except ValueError as error:
-            raise UserError(f"{path}, line {number}: {error}.") from error
+        if (utterance := cells[keys.index("utt")]) in vectors:
+            raise UserError(f"{path}, line {number}: {utterance} is listed twice.")
+        values = []
+        for name, key, cell in zip(sheet.header, keys, cells, strict=False):
+            try:
+                values += [parse_number(cell)] if name and key != "utt" else []
+            except ValueError as error:
+                raise UserError(f"{path}, line {number}, column {name}: {error}.") from error
+        vectors[utterance] = np.array(values)
     return vectors
