@@ -8,6 +8,7 @@ classifier must go by meaning.
 import shutil
 import subprocess
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 from paraling.corpus.data_dir import Tables
@@ -24,6 +25,7 @@ ADJECTIVES = {
 }
 
 
+@cache
 def sentences() -> dict[str, str]:
     return {
         f"{voice}-{label}-{adjective}-{number}": frame.format(adjective)

@@ -6,7 +6,7 @@ from pathlib import Path
 from paraling.corpus.entries import Entry, tables_of
 from paraling.corpus.from_folder import audio_under
 from paraling.errors import Problem, UserError
-from paraling.formats.sheets import column_key, read_sheet
+from paraling.formats.sheets import read_columns
 from paraling_cli.importing import import_corpus
 from paraling_cli.step import Step
 
@@ -19,19 +19,16 @@ def import_labelled_files(step: Step, label_file: str, columns: Iterable[str], d
     `describe` gets a row's cells in those columns. It returns the labels and the other fields of an Entry, or None
     for a row that the protocol leaves out, or raises ValueError.
     """
-    table, keys = step.args.corpus / label_file, list(map(column_key, columns))
+    table = step.args.corpus / label_file
     if not table.is_file():
         raise UserError(f"There is no {table}. Give --corpus the folder that holds {label_file}.")
-    sheet = read_sheet(
-        table, lambda cells: set(keys) <= set(map(column_key, cells)), f"has the columns {', '.join(keys)}"
-    )
-    indices = [list(map(column_key, sheet.header)).index(key) for key in keys]
+    rows = read_columns(table, columns)
     files: dict[str, list[Path]] = {}
     for file in audio_under(step.args.corpus.absolute()):
         files.setdefault(file.stem, []).append(file)
     entries, problems, left_out = [], [], 0
-    for number, cells in sheet.rows:
-        origin, row = f"{table.name}, line {number}", [cells[index] for index in indices]
+    for number, row in rows:
+        origin = f"{table.name}, line {number}"
         try:
             if (described := describe(*row)) is None:
                 left_out += 1

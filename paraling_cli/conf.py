@@ -8,6 +8,7 @@ from pathlib import Path
 
 from paraling.errors import UserError
 from paraling.formats.tables import numbered_lines
+from paraling_cli.digests import digest_of, write_atomically
 
 # A wheel carries the steps, recipes and defaults inside this package.
 ROOT = Path(__file__).with_name("share") if Path(__file__).with_name("share").is_dir() else Path(__file__).parents[1]
@@ -32,10 +33,22 @@ def spell(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def conf_line(name: str, text: str) -> str:
+def _conf_line(name: str, text: str) -> str:
     plain = "#" not in text and not text.startswith(("'", '"'))
     quote = "" if plain else "'" if '"' in text else '"'
     return f"{flag(name)}={quote}{text}{quote}\n"
+
+
+def conf_text(texts: dict[str, str]) -> str:
+    return "".join(_conf_line(name, text) for name, text in sorted(texts.items()))
+
+
+def save_options(texts: dict[str, str], folder: Path) -> Path:
+    """Named by its content, so that runs with other options can share the folder."""
+    conf = conf_text(texts)
+    folder.mkdir(parents=True, exist_ok=True)
+    write_atomically(path := folder / f"options.{digest_of(conf)[:8]}.conf", conf.encode())
+    return path
 
 
 def find_conf(path: Path, *folders: Path) -> Path:

@@ -1,5 +1,6 @@
 """Digests of file contents, remembered for as long as a file's size and times stay the same."""
 
+import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -17,10 +18,7 @@ def file_digest(path: str) -> str:
     with open(path, "rb") as file:
         if path.endswith(".scp"):  # moving an experiment rewrites the folder in each line, and changes nothing
             return xxhash.xxh3_128_hexdigest(file.read().replace(os.fsencode(os.path.dirname(path) + os.sep), b""))
-        digest = xxhash.xxh3_128()
-        while block := file.read(1 << 20):
-            digest.update(block)
-        return digest.hexdigest()
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -82,7 +82,7 @@ def import_corpus(step: Step, tables: Tables, problems: list[Problem], caveats: 
         caveats.append("Some test speakers are not named, so it was not checked that they are absent from training.")
     skipped = [problem for problem in problems if problem.droppable and options.skip_bad]
     hint = "--skip-bad true leaves out the rows that cannot be read, and keeps a list of them."
-    unsettled = [problem for problem in problems if problem not in skipped] if len(skipped) < len(problems) else []
+    unsettled = [problem for problem in problems if not (problem.droppable and options.skip_bad)]
     if found := unsettled + examine(step, tables, audio)[2]:
         stop_for(step, found, hint if any(problem.droppable for problem in unsettled) else "")
     texts = {}

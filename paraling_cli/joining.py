@@ -30,7 +30,8 @@ def _write_joined(name: str, clips: list[Clip], out: Path) -> None:
 
 
 def join_chunks(step: Step, chunks: DataDir, data: Path, texts: dict[str, str]) -> None:
-    clips = sorted(clips_of(chunks.tables()), key=_time_order)
+    of_chunks = chunks.tables()
+    clips = sorted(clips_of(of_chunks), key=_time_order)
     groups = defaultdict(list)
     for clip, recording in zip(clips, chunks.column("utt2recording", [clip.key for clip in clips]), strict=True):
         groups[recording].append(clip)
@@ -39,7 +40,7 @@ def join_chunks(step: Step, chunks: DataDir, data: Path, texts: dict[str, str]) 
             f"{chunks.path / 'utt2recording'}: a recording's id has no space or slash, unlike {some_of(unfit)}."
         )
     tables: Tables = {"wav.scp": {name: str((data / "joined" / f"{name}.wav").absolute()) for name in groups}}
-    for name in set(utterance_tables(chunks.tables())) - set(OF_A_CHUNK_ALONE):
+    for name in set(utterance_tables(of_chunks)) - set(OF_A_CHUNK_ALONE):
         value_of = dict(
             zip((clip.key for clip in clips), chunks.column(name, [clip.key for clip in clips]), strict=True)
         )
@@ -50,7 +51,7 @@ def join_chunks(step: Step, chunks: DataDir, data: Path, texts: dict[str, str]) 
             )
         # A transcript that every chunk repeats is that of the whole recording.
         tables[name] = {key: parts[0] if len(set(parts)) == 1 else " ".join(parts) for key, parts in values.items()}
-    tables |= {name: table for name, table in chunks.tables().items() if name.startswith("spk2")}
+    tables |= {name: table for name, table in of_chunks.items() if name.startswith("spk2")}
     tasks = [
         Task(
             data / "joined",

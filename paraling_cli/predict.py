@@ -16,7 +16,7 @@ from paraling.errors import UserError, some_of
 from paraling.features.base import Clip
 from paraling.formats.audio import SAMPLE_RATE
 from paraling.formats.phones import Phone, write_textgrid
-from paraling.formats.sheets import column_key, read_sheet
+from paraling.formats.sheets import read_columns
 from paraling.formats.tables import csv_writer
 from paraling.model.predictor import Model, Prediction, Window, clip_of
 from paraling_cli.jobs import explain
@@ -26,13 +26,8 @@ def _speaker_of(how: str, files: list[Path]) -> Callable[[Path], str]:
     if how == "folder":
         return lambda file: str(file.absolute().parent)
     table = Path(how)
-    sheet = read_sheet(
-        table, lambda cells: {"path", "speaker"} <= set(map(column_key, cells)), "has the columns path and speaker"
-    )
-    path, speaker = map(list(map(column_key, sheet.header)).index, ("path", "speaker"))
-    named = {
-        file.resolve(): row[speaker] for _, row in sheet.rows if (file := locate(row[path], table.parent.absolute()))
-    }
+    rows = read_columns(table, ["path", "speaker"])
+    named = {file.resolve(): speaker for _, (path, speaker) in rows if (file := locate(path, table.parent.absolute()))}
     if unnamed := [file for file in files if file.is_file() and not named.get(file.resolve())]:
         raise UserError(f"{table} names no speaker for {some_of(unnamed)}.")
     return lambda file: named[file.resolve()]

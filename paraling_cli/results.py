@@ -14,7 +14,7 @@ from paraling.features.thresholding import COMPARATORS
 from paraling.formats.archive import Archive
 from paraling.speakers.finder import adjusted_rand_index
 from paraling_cli.layout import FUSION, GLOBAL, Fold, Layout, needs_speakers
-from paraling_cli.systems import Summary, SystemFiles
+from paraling_cli.systems import Summary, SystemFiles, speakers_used
 
 SPEAKER_NOTES = {
     "cluster": "standardised by speakers found in the unlabelled test audio",
@@ -40,8 +40,7 @@ class Result:
 
     @property
     def test_speakers(self) -> str:
-        """By which the test set was standardised in any fold: none, cluster or known."""
-        return "+".join(sorted({summary.test_speakers for summary in self.summaries} - {"none"})) or "none"
+        return speakers_used(self.summaries)
 
     @cached_property
     def interval(self) -> tuple[float, float]:

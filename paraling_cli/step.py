@@ -11,15 +11,13 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-import msgspec
-
 from paraling.errors import UserError
 from paraling.formats.archive import Archive
 from paraling.types import Options
 from paraling_cli import jobs
 from paraling_cli.digests import Digests
 from paraling_cli.options import JobOptions, Parser, settings_of
-from paraling_cli.tasks import Lineage, Task
+from paraling_cli.tasks import Lineage, Task, as_recorded
 
 FOLDERS = {
     "corpus": "the corpus",
@@ -137,10 +135,7 @@ class Step:
         """Those with which the inputs checked so far were made, where this run has others."""
         from paraling_cli.groups import ALL_GROUPS
 
-        current = {
-            name: value for group in ALL_GROUPS for name, value in msgspec.structs.asdict(self.settings[group]).items()
-        }
-        return self.lineage.differences(msgspec.json.decode(msgspec.json.encode(current)))
+        return self.lineage.differences(as_recorded(self.settings[group] for group in ALL_GROUPS))
 
     def _note_other_options(self) -> None:
         if self.args.config and not self.noted:

@@ -1,6 +1,6 @@
 """A system's files in one fold: test posteriors, out-of-fold posteriors, and what was chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,11 @@ class Summary(msgspec.Struct):
     chosen: list[Point] = []
     tried: list[Point] = []
     weights: dict[str, float] = {}
+
+
+def speakers_used(summaries: Iterable[Summary]) -> str:
+    """By which test speakers any of them was standardised: none, cluster or known."""
+    return "+".join(sorted({summary.test_speakers for summary in summaries} - {"none"})) or "none"
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from glob import escape
@@ -39,6 +39,12 @@ class Record(msgspec.Struct):
 
     def recipe(self) -> object:
         return self.version, self.options, self.details, [digest for _, digest in self.inputs]
+
+
+def as_recorded(groups: Iterable[Options]) -> dict[str, Any]:
+    """Option values as they come back from a record, so that the two compare equal."""
+    values = {name: value for group in groups for name, value in msgspec.structs.asdict(group).items()}
+    return msgspec.json.decode(msgspec.json.encode(values))
 
 
 def read_record(path: Path) -> Record | None:
@@ -111,9 +117,8 @@ class Task:
         found = {path: digests(path) for path in map(os.path.abspath, self.inputs)}
         if missing := [path for path, digest in found.items() if digest is None]:
             raise UserError(f"No such file: {some_of(missing)}. If an earlier stage makes it, run that stage first.")
-        options = {name: value for group in self.options for name, value in msgspec.structs.asdict(group).items()}
         inputs = [(os.path.relpath(path, folder), digest or "") for path, digest in found.items()]
-        return Record(__version__, msgspec.json.decode(msgspec.json.encode(options)), self.details, inputs)
+        return Record(__version__, as_recorded(self.options), self.details, inputs)
 
     def is_current(self, wanted: Record, digests: Digests) -> bool:
         record = read_record(self.record_path)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from paraling.corpus.entries import as_id
 from paraling.errors import UserError
-from paraling_cli.conf import conf_line
-from paraling_cli.digests import digest_of, write_atomically
+from paraling_cli.conf import save_options
+from paraling_cli.digests import digest_of
 from paraling_cli.groups import ALL_GROUPS
 from paraling_cli.layout import FINAL, FUSION, GLOBAL, Fold, Layout
 from paraling_cli.options import ExportOptions
@@ -25,8 +25,7 @@ FITTING = ("cluster_speakers", "train_dnn", "compute_posteriors", "make_fitted_f
 
 def fit_final(step: Step, layout: Layout) -> None:
     texts = {name: setting.text for name, setting in step.settings.given.items()} | {"folds": FINAL}
-    conf = "".join(conf_line(name, text) for name, text in sorted(texts.items()))
-    write_atomically(config := step.logs / f"options.{digest_of(conf)[:8]}.conf", conf.encode())
+    config = save_options(texts, step.logs)
     for name in FITTING:
         folders = [step.args.data, *[step.args.feats] * (name != "fuse"), layout.exp]
         script = str(Path(__file__).with_name(f"{name}.py"))

@@ -18,7 +18,7 @@ from paraling.formats.tables import write_lines
 from paraling_cli.layout import FUSION, GLOBAL, Fold, Layout
 from paraling_cli.options import Scope
 from paraling_cli.step import Step, run_step
-from paraling_cli.systems import Summary, SystemFiles
+from paraling_cli.systems import Summary, SystemFiles, speakers_used
 from paraling_cli.tasks import Task
 
 
@@ -30,9 +30,9 @@ def fuse(name: str, members: list[SystemFiles], target: str, fold: Fold, options
     test = np.stack([Archive(member.test).stack(fold.test.utterances) for member in members])
     test = test.reshape(len(members), -1, len(train.classes))  # the final fold has no test set
     fusion = fit_fusion(cv, train.labels, options)
-    sources = {member.summary().test_speakers for member, weight in zip(members, fusion.weights, strict=True) if weight}
+    used = speakers_used(member.summary() for member, weight in zip(members, fusion.weights, strict=True) if weight)
     weights = dict(zip((member.name for member in members), fusion.weights.tolist(), strict=True))
-    summary = Summary(uar(train.labels, fusion(cv)), "+".join(sorted(sources - {"none"})) or "none", weights=weights)
+    summary = Summary(uar(train.labels, fusion(cv)), used, weights=weights)
     SystemFiles(out, name).write((fold.test.utterances, fusion(test)), (train.utterances, fusion(cv)), summary)
     write_lines(out / f"{name}.classes", train.classes)
     save_state(out / f"{name}.npz", flatten(fusion))

@@ -18,7 +18,7 @@ from paraling.formats.archive import Archive
 from paraling.formats.state import flatten, save_state
 from paraling.formats.tables import read_lines, write_lines
 from paraling.speakers.options import StandardizeOptions
-from paraling_cli.layout import GLOBAL, STREAM_GROUPS, Fold, Layout
+from paraling_cli.layout import GLOBAL, STREAM_GROUPS, Fold, Layout, needs_speakers
 from paraling_cli.options import Seed
 from paraling_cli.step import Step, run_step
 from paraling_cli.systems import Summary, SystemFiles
@@ -30,7 +30,7 @@ SPEAKER_FILES = ("utt2spk", "train_utt2spk", "source")
 def train_stream(layout: Layout, name: str, target: str, fold: Fold, out: Path) -> None:
     settings, found = layout.step.settings, layout.speakers(fold)
     standardize = settings[StandardizeOptions]
-    blind = standardize.standardize != "global"
+    blind = needs_speakers(settings)
     everyone, test_ids = fold.train.training_set(target), fold.test.utterances
     test_speakers = number_by_appearance(found.column("utt2spk", test_ids)) if blind else None
     systems, validations, tests, cv_ids = {}, [], [], []
@@ -76,7 +76,7 @@ def main(step: Step) -> None:
     tasks = []
     for target, fold in layout.runs():
         inputs = [*fold.train.training_files(target), *fold.test.files()]
-        if step.settings[StandardizeOptions].standardize != "global":
+        if needs_speakers(step.settings):
             inputs += [layout.speakers(fold).path / name for name in SPEAKER_FILES]
         for name, stream in layout.streams.items():
             scps = [scp for part in layout.parts(stream) for scp in layout.vectors(name, target, fold, part).values()]

@@ -12,8 +12,7 @@ from pathlib import Path
 from paraling.errors import UserError
 from paraling.features.base import require_packages
 from paraling.features.registry import FRAMES
-from paraling_cli.conf import ROOT, Setting, conf_line, defaults, find_conf
-from paraling_cli.digests import digest_of, write_atomically
+from paraling_cli.conf import ROOT, Setting, defaults, find_conf, save_options
 from paraling_cli.groups import ALL_GROUPS
 from paraling_cli.layout import chosen_streams, needed_frames
 from paraling_cli.new_recipe import path_script
@@ -84,10 +83,7 @@ def main(script: Path, argv: list[str]) -> None:
             texts[name] = os.path.abspath(texts[name])
     if (runner := shlex.split(texts["cmd"])) and os.sep in runner[0]:
         texts["cmd"] = shlex.join([os.path.abspath(runner[0]), *runner[1:]])
-    conf = "".join(conf_line(name, text) for name, text in sorted(texts.items()))
-    config = Path("exp/log", f"options.{digest_of(conf)[:8]}.conf")
-    (args.work_dir / config).parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(args.work_dir / config, conf.encode())
+    config = save_options(texts, args.work_dir / "exp/log").relative_to(args.work_dir)
     if not (args.work_dir / "path.sh").exists():  # Kaldi's queue.pl and slurm.pl source it, as users may
         (args.work_dir / "path.sh").write_text(path_script(), encoding="utf-8")
     values = {

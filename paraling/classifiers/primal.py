@@ -1,4 +1,4 @@
-"""Linear SVMs for many utterances, in time and memory that grow only linearly with them.
+"""Linear SVMs for many utterances, whose memory and time for an iteration grow only linearly with them.
 
 It minimises ½|w|² + C·Σ weight·max(0, 1 − y·(w·x + b))², the squared hinge that LIBLINEAR also defaults to, by
 conjugate gradients with an exact line search. All folds and classes advance in the same two matrix products.

@@ -88,7 +88,7 @@ class DataDir:
         return [self.path / name for name in ("wav.scp", "segments") if self.has(name)]
 
     def sources(self) -> dict[str, AudioSource]:
-        tables = {"wav.scp": self.table("wav.scp")} | {path.name: self.table(path.name) for path in self.audio_files()}
+        tables = {name: self.table(name) for name in ("wav.scp", *["segments"] * self.has("segments"))}
         return audio_sources(tables, self.path)
 
     def table_names(self) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -53,6 +54,16 @@ def as_id(text: str) -> str:
     return re.sub(r"[\s/\x00-\x1f]", "_", unicodedata.normalize("NFC", text))
 
 
+# Each field's table, and the form in which the table holds it.
+FIELD_TABLES: dict[str, tuple[str, Callable[[str], str]]] = {
+    "speaker": ("utt2spk", as_id),
+    "split": ("utt2split", lambda spelling: SPLITS[column_key(spelling)]),
+    "task": ("utt2task", one_line),
+    "recording": ("utt2recording", as_id),
+    "text": ("text", one_line),
+}
+
+
 def _with_unknown_speaker(entry: Entry) -> Entry:
     """Challenges withhold the speakers of their test sets. In training, an unknown speaker is a fault."""
     if entry.fields.get("speaker") not in ("", UNLABELLED):
@@ -90,9 +101,9 @@ def recording_ids(paths: list[Path]) -> dict[Path, str]:
 
 def tables_of(entries: list[Entry]) -> tuple[Tables, list[Problem]]:
     """An entry with a fault is left out of the tables. There is no utt2spk if the speakers are unknown."""
-    entries = list(map(_with_unknown_speaker, entries))
-    problems = [Problem(entry.origin, fault) for entry in entries if (fault := _fault(entry))]
-    entries = [entry for entry in entries if not _fault(entry)]
+    checked = [(entry, _fault(entry)) for entry in map(_with_unknown_speaker, entries)]
+    problems = [Problem(entry.origin, fault) for entry, fault in checked if fault]
+    entries = [entry for entry, fault in checked if not fault]
     recordings = recording_ids([entry.path for entry in entries])
     segmented = any(entry.start or entry.end != -1 for entry in entries)
     tables: Tables = defaultdict(dict, {"wav.scp": {}, "utt2origin": {}})
@@ -122,10 +133,8 @@ def tables_of(entries: list[Entry]) -> tuple[Tables, list[Problem]]:
         for target, label in entry.labels.items():
             tables[f"utt2{target}"][key] = one_line(label) or UNLABELLED
         for name, value in entry.fields.items():
-            stored = {"speaker": speaker, "split": SPLITS.get(column_key(value), ""), "recording": as_id(value)}
-            tables[{"speaker": "utt2spk", "text": "text"}.get(name, f"utt2{name}")][key] = stored.get(
-                name, one_line(value)
-            )
+            table, stored = FIELD_TABLES[name]
+            tables[table][key] = stored(value)
     if not any(tables["text"].values()):  # an empty column is no transcript
         del tables["text"]
     return dict(tables), problems

@@ -5,7 +5,7 @@ import datetime
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -124,6 +124,16 @@ def read_sheet(path: Path, header_score: Callable[[list[str]], float], expected:
     if not body:
         raise UserError(f"{path} has a header but no rows.")
     return Sheet(header, body)
+
+
+def read_columns(path: Path, names: Iterable[str]) -> list[Row]:
+    """Each row's cells in the columns `names`, all of which the table must have."""
+    keys = list(map(column_key, names))
+    sheet = read_sheet(
+        path, lambda cells: set(keys) <= set(map(column_key, cells)), f"has the columns {', '.join(keys)}"
+    )
+    indices = [list(map(column_key, sheet.header)).index(key) for key in keys]
+    return [(number, [cells[index] for index in indices]) for number, cells in sheet.rows]
 
 
 def parse_number(cell: str) -> float:

@@ -1,5 +1,6 @@
 """A model's folder: model.json, plain arrays, and copies of any pretrained models that came from a folder."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -43,11 +44,8 @@ class Manifest(msgspec.Struct):
 
 
 def _file_digest(path: Path) -> str:
-    digest = xxhash.xxh3_128()
     with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def _own_digest(manifest: Manifest) -> str:

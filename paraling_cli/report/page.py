@@ -13,7 +13,7 @@ import jinja2
 from paraling.evaluation.plotting import render
 from paraling.formats.markup import latex_table, markdown_table
 from paraling.formats.tables import read_lines
-from paraling_cli.conf import conf_line, defaults, spell
+from paraling_cli.conf import conf_text, defaults, spell
 from paraling_cli.layout import Layout
 from paraling_cli.options import ReportOptions
 from paraling_cli.report.sections import Picture, Section
@@ -52,7 +52,7 @@ def provenance(layout: Layout) -> dict[str, object]:
     return {
         "command": os.environ.get("PARALING_COMMAND", ""),
         "seed": options["seed"],
-        "options": "".join(conf_line(name, text) for name, text in sorted(options.items())),
+        "options": conf_text(options),
         "versions": ", ".join(
             f"{name} {version}" for name, version in [("Python", platform.python_version()), *sorted(installed.items())]
         ),
