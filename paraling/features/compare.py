@@ -9,28 +9,32 @@ from typing import Any
 import numpy as np
 
 from paraling.features.base import ByProduct, Clip, Extractor, Outputs
-from paraling.formats.audio import INT16_SCALE, SAMPLE_RATE
+from paraling.formats.audio import BLOCK_SAMPLES, INT16_SCALE, SAMPLE_RATE
 from paraling.types import Floats
 
 SINKS = ("feats", "functionals")
+DESCRIPTORS = 130
+INCLUDES = {
+    "source": "shared/standard_external_wave_input.conf.inc",
+    "descriptors": "compare/ComParE_2016_core.lld.conf.inc",
+    "functionals": "compare/ComParE_2016_core.func.conf.inc",
+    "bufferModeConf": "shared/BufferMode.conf.inc",
+    "bufferModeRbConf": "shared/BufferModeRb.conf.inc",
+    "bufferModeRbLagConf": "shared/BufferModeRbLag.conf.inc",
+    "frameModeFunctionalsConf": "shared/FrameModeFunctionals.conf.inc",
+}
 SHORTEST = SAMPLE_RATE // 10  # openSMILE gives nothing for less than its 60 ms pitch window and smoothing
 
 
 @contextmanager
-def _graph() -> Iterator[Any]:
+def _graph(named: bool = False) -> Iterator[Any]:
     # The library's own wrapper would run the whole graph once for each feature level.
     from opensmile.core import lib
 
     configs = Path(lib.__file__).with_name("config")
-    options = {
-        "source": configs / "shared/standard_external_wave_input.conf.inc",
-        "sink": Path(__file__).with_name("compare_sinks.conf"),
-        "bufferModeRbConf": configs / "shared/BufferModeRb.conf.inc",
-        "frameModeFunctionalsConf": configs / "shared/FrameModeFunctionals.conf.inc",
-        "sampleRate": SAMPLE_RATE,
-    }
+    options = {name: configs / file for name, file in INCLUDES.items()} | {"sampleRate": SAMPLE_RATE, "named": +named}
     graph = lib.OpenSMILE()
-    graph.initialize(str(configs / "compare/ComParE_2016.conf"), {k: str(v) for k, v in options.items()}, loglevel=0)
+    graph.initialize(str(Path(__file__).with_suffix(".conf")), options, loglevel=0)
     try:
         yield graph
     finally:
@@ -38,22 +42,24 @@ def _graph() -> Iterator[Any]:
 
 
 def descriptors_and_functionals(samples: Floats) -> tuple[Floats, Floats]:
-    # Clipped, because a sample of +1.0 would wrap around.
-    pcm = np.clip(samples * INT16_SCALE, -INT16_SCALE, INT16_SCALE - 1).astype(np.int16)
-    pcm = np.pad(pcm, (0, max(0, SHORTEST - len(pcm))))
-    rows: dict[str, list[Floats]] = {sink: [] for sink in SINKS}
+    if len(samples) < SHORTEST:
+        samples = np.pad(samples, (0, SHORTEST - len(samples)))
+    frames, functionals = bytearray(), bytearray()
     with _graph() as graph:
-        for sink, collected in rows.items():
-            graph.external_sink_set_callback(sink, lambda row, into=collected: into.append(row.copy()))
-        graph.external_audio_source_write_data("extsource", pcm.tobytes())
+        for sink, values in zip(SINKS, (frames, functionals), strict=True):
+            graph.external_sink_set_callback(sink, values.extend)
+        for start in range(0, len(samples), BLOCK_SAMPLES):
+            # Clipped, because a sample of +1.0 would wrap around.
+            pcm = np.clip(samples[start : start + BLOCK_SAMPLES] * INT16_SCALE, -INT16_SCALE, INT16_SCALE - 1)
+            graph.external_audio_source_write_data("extsource", pcm.astype(np.int16).tobytes())
         graph.external_audio_source_set_eoi("extsource")
         graph.run()
-    return np.stack(rows["feats"]), rows["functionals"][0]
+    return np.frombuffer(frames, np.float32).reshape(-1, DESCRIPTORS), np.frombuffer(functionals, np.float32)
 
 
-@cache  # openSMILE takes half a second to list them
+@cache  # openSMILE is slow to list them
 def _column_names() -> dict[str, list[str]]:
-    with _graph() as graph:
+    with _graph(named=True) as graph:
         counts = {sink: graph.external_sink_get_num_elements(sink) for sink in SINKS}
         return {
             sink: [graph.external_sink_get_element_name(sink, index) for index in range(counts[sink])] for sink in SINKS
