@@ -7,8 +7,10 @@ from pathlib import Path
 
 from paraling.corpus.data_dir import UNLABELLED, DataDir, Tables
 from paraling.corpus.editing import combine
-from paraling.corpus.entries import SPLITS, one_line
-from paraling.errors import UserError
+from paraling.corpus.entries import SPLITS, UNKNOWN_SPEAKER, one_line
+from paraling.errors import UserError, some_of
+
+ALL_OR_NONE = ("utt2spk", "utt2task", "utt2recording")
 
 
 def split_dirs(folder: Path) -> dict[Path, str]:
@@ -64,7 +66,20 @@ def _read_one(folder: Path, split: str, audio_root: str, targets: tuple[str, ...
     return tables
 
 
-def read_kaldi_corpus(folder: Path, audio_root: str, targets: tuple[str, ...]) -> Tables:
-    return combine(
-        {str(path): _read_one(path, split, audio_root, targets) for path, split in split_dirs(folder).items()}
-    )[0]
+def read_kaldi_corpus(
+    folder: Path, audio_root: str, targets: tuple[str, ...], reads_text: bool = False
+) -> tuple[Tables, list[str]]:
+    """The tables; and those left out, as some split lacks them and the experiment does not depend on them."""
+    splits = split_dirs(folder)
+    parts = {str(path): _read_one(path, split, audio_root, targets) for path, split in splits.items()}
+    if any("utt2spk" in tables for tables in parts.values()):
+        for tables, split in zip(parts.values(), splits.values(), strict=True):
+            if split == "test":
+                tables.setdefault("utt2spk", dict.fromkeys(tables["utt2origin"], UNKNOWN_SPEAKER))
+    combined, left_out = combine(parts)
+    for name in left_out:
+        if name in ALL_OR_NONE or (name == "text" and reads_text):
+            lacking = some_of([part for part, tables in parts.items() if name not in tables])
+            what = "utt2spk that names speakers" if name == "utt2spk" else name
+            raise UserError(f"{lacking}: no {what}, which another split has. Give every split one, or none.")
+    return combined, left_out

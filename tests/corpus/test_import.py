@@ -128,8 +128,35 @@ def test_any_kaldi_directory_ends_in_a_result_or_a_clear_error(tmp_path, rng):
         for changed in *mutations(text, rng, 150), text:
             (tmp_path / name).write_text(changed)
             with contextlib.suppress(UserError):
-                tables = read_kaldi_corpus(tmp_path, "", ("label",))
+                tables, _ = read_kaldi_corpus(tmp_path, "", ("label",))
                 assert tables["utt2label"].keys() == tables["segments"].keys()
+
+
+def kaldi_splits(folder, name, lacking):
+    for split in "train", "dev", "test":
+        (folder / split).mkdir()
+        values = {"wav.scp": "a.wav", "utt2label": "x", "utt2spk": f"{split}-speaker", name: f"{split}-value"}
+        for table, value in values.items():
+            if (table, split) != (name, lacking):
+                (folder / split / table).write_text(f"{split}1 {value}\n")
+    return folder
+
+
+@pytest.mark.parametrize("name", ["utt2spk", "utt2task", "utt2recording", "text"])
+def test_a_table_that_matters_and_that_one_split_lacks_is_refused(tmp_path, name):
+    with pytest.raises(UserError, match=f"dev: no {name}"):
+        read_kaldi_corpus(kaldi_splits(tmp_path, name, "dev"), "", ("label",), reads_text=True)
+
+
+@pytest.mark.parametrize("name", ["text", "utt2num_frames"])
+def test_an_unused_table_that_one_split_lacks_is_named(tmp_path, name):
+    tables, left_out = read_kaldi_corpus(kaldi_splits(tmp_path, name, "test"), "", ("label",))
+    assert left_out == [name] and name not in tables
+
+
+def test_a_test_directory_without_speakers_keeps_those_of_the_others(tmp_path):
+    tables, _ = read_kaldi_corpus(kaldi_splits(tmp_path, "utt2spk", "test"), "", ("label",))
+    assert tables["utt2spk"] == {"train1": "train-value", "dev1": "dev-value", "test1": "unknown-test-speakers"}
 
 
 def test_folders_by_class_and_by_pattern(tmp_path, rng):
