@@ -19,6 +19,7 @@ from paraling_cli.tasks import RECORDS, Task, discard
 Result = TypeVar("Result")
 BYTES_A_SHARD = 4 << 20
 FEWEST, MOST = 4, 256
+STRETCH_SECONDS = 60
 
 
 def clips_of(tables: Tables, with_text: bool = False) -> list[Clip]:
@@ -62,8 +63,14 @@ def audio_files(clips: Iterable[Clip]) -> list[str]:
     return files
 
 
+def _stretch(clip: Clip) -> str:
+    """Its recording or, in a long file, its part of that. A command's output is not split, as it would run again."""
+    part = 0 if clip.source.is_command else int(clip.source.start // STRETCH_SECONDS)
+    return f"{clip.recording} {part}" if part else clip.recording
+
+
 class Shards:
-    """An utterance's shard follows from its recording's id, so that adding a file disturbs one shard."""
+    """An utterance's shard follows from where its audio lies, so that adding a file disturbs few shards."""
 
     def __init__(self, clips: list[Clip]) -> None:
         files = audio_files(clips)
@@ -73,7 +80,7 @@ class Shards:
         count = 2 ** math.ceil(math.log2(max(wanted, FEWEST)))
         self.clips: dict[str, list[Clip]] = defaultdict(list)
         for clip in clips:
-            self.clips[f"shard{zlib.crc32(clip.recording.encode()) % count + 1}"].append(clip)
+            self.clips[f"shard{zlib.crc32(_stretch(clip).encode()) % count + 1}"].append(clip)
 
     def task(self, folder: Path, name: str, make: Callable[[Path], None]) -> Task:
         clips = self.clips[name]
