@@ -9,7 +9,7 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from glob import escape
@@ -106,6 +106,8 @@ class Task:
     options: Sequence[Options] = ()
     details: str = ""  # anything else on which the outputs depend
     weight: float = 1  # cost beside the other tasks of the step
+    unused: Collection[str] = ()  # names among `options` on which the outputs do not depend
+    team: str = ""  # tasks that share this word go to one job, which can then do their work at once
     within: str = ""  # a sub-folder of `folder` for the outputs, which then holds no record
 
     @property
@@ -118,7 +120,8 @@ class Task:
         if missing := [path for path, digest in found.items() if digest is None]:
             raise UserError(f"No such file: {some_of(missing)}. If an earlier stage makes it, run that stage first.")
         inputs = [(os.path.relpath(path, folder), digest or "") for path, digest in found.items()]
-        return Record(__version__, as_recorded(self.options), self.details, inputs)
+        options = {name: value for name, value in as_recorded(self.options).items() if name not in self.unused}
+        return Record(__version__, options, self.details, inputs)
 
     def is_current(self, wanted: Record, digests: Digests) -> bool:
         record = read_record(self.record_path)
@@ -196,10 +199,6 @@ class Lineage:
 
     def differences(self, current: dict[str, Any]) -> list[str]:
         """Options with which the inputs were made, where this run has others."""
-        # A record names only its own size, and a step's scope is no property of its outputs.
         made = {name: value for name, value in self.options.items() if current.get(name, value) != value}
-        return [
-            f"{flag(name)}={spell(value)}"
-            for name, value in made.items()
-            if not name.endswith("_sizes") and name != "folds"
-        ]
+        made.pop("folds", None)  # the final fold is fitted after the others were scored
+        return [f"{flag(name)}={spell(value)}" for name, value in made.items()]

@@ -48,7 +48,8 @@ def main(step: Step) -> None:
                         name,
                         make,
                         inputs,
-                        [stream.options_at(size), seed],
+                        [stream.options, seed],
+                        unused=[stream.size_option],  # its folder names its one size
                         weight=stream.cost(size),
                     )
     step.run("fitted features", list(tasks.values()))

@@ -14,6 +14,7 @@ from paraling.classifiers.criteria import uar
 from paraling.classifiers.svm import SvmOptions
 from paraling.classifiers.system import train_system
 from paraling.corpus.data_dir import number_by_appearance
+from paraling.features.base import FittedStream
 from paraling.formats.archive import Archive
 from paraling.formats.state import flatten, save_state
 from paraling.formats.tables import read_lines, write_lines
@@ -82,9 +83,9 @@ def main(step: Step) -> None:
             scps = [scp for part in layout.parts(stream) for scp in layout.vectors(name, target, fold, part).values()]
             vectors = [file for scp in scps for file in step.archive_files(scp)]
             make = partial(train_stream, layout, name, target, fold)
-            tasks.append(
-                Task(layout.systems(target, fold), name, make, inputs + vectors, options, weight=1 + len(scps))
-            )
+            sizes = [stream.options] if isinstance(stream, FittedStream) else []
+            folder = layout.systems(target, fold)
+            tasks.append(Task(folder, name, make, inputs + vectors, options + sizes, weight=1 + len(scps)))
     step.run("SVMs", tasks)
 
 

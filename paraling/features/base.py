@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
-from msgspec.structs import replace
 
 from paraling.errors import UserError
 from paraling.formats.audio import SAMPLE_RATE, AudioSource
@@ -118,10 +117,6 @@ class FittedStream(Features, ABC):
     def sizes(self) -> tuple[int, ...]:
         """Sizes for cross-validation to choose from. Empty if there is nothing to choose."""
         return getattr(self.options, self.size_option) if self.size_option else ()
-
-    def options_at(self, size: int) -> Options:
-        """What the features of one size depend on, which excludes the other sizes."""
-        return replace(self.options, **{self.size_option: (size,)}) if self.size_option else self.options
 
     def cost(self, size: int) -> float:
         """Seconds on one core for an hour of audio, roughly."""

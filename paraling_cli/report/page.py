@@ -43,11 +43,7 @@ def provenance(layout: Layout) -> dict[str, object]:
     for record in lineage.checked.values():
         seconds[STAGE_OF.get(record.step, 1), record.step] += record.seconds  # type: ignore[assignment]
     options = {name: setting.text for name, setting in (defaults() | layout.step.settings.given).items()}
-    options |= {
-        name: spell(value)
-        for name, value in lineage.options.items()
-        if not isinstance(value, list) or "sizes" not in name
-    }
+    options |= {name: spell(value) for name, value in lineage.options.items()}
     installed = {each.name: each.version for each in metadata.distributions() if each.name in PACKAGES}
     return {
         "command": os.environ.get("PARALING_COMMAND", ""),

@@ -136,6 +136,15 @@ def test_a_model_is_not_exported_by_another_protocol_than_was_scored(finished, t
     assert "--dnn-steps=30" in finished.copy(tmp_path / "work").run("--stage", 10, "--dnn-steps", 31, ok=False)
 
 
+def test_a_model_is_not_exported_with_other_sizes_than_were_scored(finished, tmp_path):
+    experiment, boaw = finished.copy(tmp_path / "work"), ("--streams", "boaw", "--boaw-sizes")
+    experiment.run(*boaw, "16 32", "--stop-stage", 9)
+    assert "--boaw-sizes=16 32" in experiment.run(*boaw, "16", "--stage", 10, ok=False)
+    assert "fitted features: made 1 of 3" in experiment.run(*boaw, "8 16 32", "--stop-stage", 6)
+    experiment.run(*boaw, "16", "--stage", 9, "--stop-stage", 9, "--report-clips", 0)
+    assert "--boaw-sizes=16 32" in (experiment.work / "exp/report.html").read_text()
+
+
 def test_the_wheel_runs_the_demo_and_a_prediction_outside_the_checkout(tmp_path, voices):
     """Its environment borrows this one's dependencies, but not the checkout."""
     run("python", "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
