@@ -15,8 +15,8 @@ from paraling.classifiers.svm import SvmOptions
 from paraling.features import spectral
 from paraling.features.base import Clip
 from paraling.features.boaw import BagOfAudioWords, BoawOptions
-from paraling.features.dnn import FrameStore, train_networks
 from paraling.features.dnn_options import DnnOptions
+from paraling.features.dnn_training import FrameStore, Learner, train_networks
 from paraling.features.encoder import Encoder, EncoderOptions
 from paraling.features.mixture import Mixture, fit_mixture
 from paraling.features.moments import mean_and_scale
@@ -204,7 +204,7 @@ def arithmetic(bench: Bench) -> Iterator[Row]:
     codebook, mixture = Codebook(torch.cat(tensors)[:16384, :65]), fit_mixture(torch.cat(tensors), 64, 1, rng)
     kernels = {
         "DNN training": (
-            lambda: train_networks(store, everything % 8, 8, [everything, everything], settings, rng),
+            lambda: train_networks(store, everything % 8, 8, [Learner(everything, rng)] * 2, settings),
             2 * 150 * 512 * (4 * 910 * 256 + 6 * (2 * 256 * 256 + 256 * 8)),
         ),
         "BoAW, 16384 words": (lambda: [codebook.nearest(each[:, :65], 5) for each in tensors], 2 * count * 66 * 16384),

@@ -61,14 +61,16 @@ def read_plan(queue: Path) -> Plan:
 def work(queue: Path, plan: Plan, tasks: list[Task]) -> int:
     """One job. It goes on after a user's mistake, so that a run reports all bad files at once."""
     by_path = {str(task.record_path): task for task in tasks}
-    status = 0
+    status, claimed = 0, set()
     for index, (path, record) in enumerate(plan.records.items()):
-        try:
-            (queue / f"{index}.claimed").mkdir()
-        except FileExistsError:
-            continue
-        except FileNotFoundError:  # the step has ended
-            return 1
+        if (claim := queue / f"{by_path[path].team or index}.claimed") not in claimed:
+            try:
+                claim.mkdir()
+            except FileExistsError:
+                continue
+            except FileNotFoundError:  # the step has ended
+                return 1
+            claimed.add(claim)
         print(f"{by_path[path].folder}: {by_path[path].name}", flush=True)
         try:
             by_path[path].execute(record)
@@ -87,7 +89,7 @@ def submit(title: str, pending: list[tuple[Task, Record]], queue: Path, log: Pat
     pending = sorted(pending, key=lambda pair: -pair[0].weight)  # short tasks last, so that jobs end together
     plan = Plan(os.getcwd(), sys.argv[1:], title, {str(task.record_path): record for task, record in pending})
     (queue / "plan.json").write_bytes(msgspec.json.encode(plan))
-    jobs = min(options.jobs, len(pending))
+    jobs = min(options.jobs, len({task.team or task.record_path for task, _ in pending}))
     runner = shlex.split(options.cmd)
     if not runner:
         raise UserError("--cmd is empty. Give a job runner, such as run.py.")

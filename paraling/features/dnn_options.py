@@ -8,6 +8,8 @@ from paraling.compute import NetworkOptions
 from paraling.features.base import FrameKind
 from paraling.types import Count, Natural, Options, Positive, Share
 
+Even = Annotated[int, Meta(ge=2, multiple_of=2)]
+
 
 class DnnOptions(NetworkOptions, frozen=True):
     dnn_context: Natural
@@ -25,8 +27,14 @@ class DnnOptions(NetworkOptions, frozen=True):
 class EnsembleOptions(Options, frozen=True):
     dnn_frames: FrameKind
     dnn_protocol: Literal["ensemble", "halves"]
-    dnn_count: Annotated[int, Meta(ge=2, multiple_of=2)]
+    dnn_count: Even
+    dnn_together: Even | Literal["auto"]
 
     @property
     def pairs(self) -> int:
         return 1 if self.dnn_protocol == "halves" else self.dnn_count // 2
+
+    def pairs_together(self, device: str) -> int:
+        if self.dnn_together == "auto":
+            return self.pairs if device == "cuda" else 1
+        return min(self.pairs, self.dnn_together // 2)

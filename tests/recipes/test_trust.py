@@ -8,10 +8,12 @@ import subprocess
 import time
 
 import kaldi_native_io as kaldi
+import numpy as np
 import pytest
 import soundfile
 
 from helpers import ENVIRONMENT, Experiment, edit_table, predictions, read_csv, run
+from paraling.formats.state import load_state
 from paraling.formats.tables import read_table
 
 
@@ -114,6 +116,18 @@ def test_changed_audio_redoes_one_shard_and_what_follows(copy, voices, tmp_path)
     (tmp_path / "corpus/voice05-tense-2.flac").write_bytes(b"")
     output = copy.run(ok=False)
     assert "voice01-calm-1.flac" in output and "voice05-tense-2.flac" in output
+
+
+@pytest.mark.parametrize("schedule", ["one-cycle", "newbob"])
+def test_an_ensemble_trained_as_one_model_is_the_one_trained_in_pairs(copy, schedule):
+    nets, found = copy.work / "exp/label/fold1/dnn/nets", []
+    arguments = "--config", "small.conf", "--precision", "float32", "--dnn-schedule", schedule, "--dnn-input-noise", 0
+    for together in 2, 4:
+        run("train_dnn.py", *arguments, "--dnn-together", together, "--nj", 2, "data", "feats", "exp", cwd=copy.work)
+        found.append((load_state(nets / "pair2.npz")["weight1"], read_table(nets / "pair2.utt2net")))
+    assert len(list(copy.work.glob("exp/log/train_dnn.*.log"))) == 1
+    assert found[0][1] == found[1][1]
+    assert np.corrcoef(found[0][0].ravel(), found[1][0].ravel())[0, 1] > 0.99
 
 
 def test_a_late_start_refuses_outdated_inputs(copy):

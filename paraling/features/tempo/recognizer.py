@@ -5,8 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from paraling.compute import NetworkOptions
-from paraling.features.dnn import FrameStore, Networks, train_networks
+from paraling.features.dnn import Networks
 from paraling.features.dnn_options import DnnOptions
+from paraling.features.dnn_training import FrameStore, Learner, train_networks
 from paraling.features.spectral import FRAME_SECONDS, fbank
 from paraling.formats.phones import SILENCE, Phone
 from paraling.types import Bools, Floats, Ints, State
@@ -102,7 +103,7 @@ def train_recognizer(
 
     def train(keep: Bools) -> State:
         subset = np.flatnonzero(np.repeat(keep, store.lengths))
-        return shared | train_networks(store, labels, len(names), [subset], options, rng)
+        return shared | train_networks(store, labels, len(names), [Learner(subset, rng)], options)
 
     def sounds(phones: list[Phone]) -> int:
         return sum(phone.label != SILENCE for phone in phones)
