@@ -1,47 +1,92 @@
-"""Linear SVMs for many utterances, whose memory and time for an iteration grow only linearly with them.
+"""Linear SVMs for many utterances, in time and memory that grow linearly with them.
 
 It minimises ½|w|² + C·Σ weight·max(0, 1 − y·(w·x + b))², the squared hinge that LIBLINEAR also defaults to, by
 conjugate gradients with an exact line search. All folds and classes advance in the same two matrix products.
+
+The loss is far steeper along the vectors' few main directions than elsewhere, and more so the more utterances there
+are. Scaling those directions down keeps the number of iterations small.
 """
 
 import numpy as np
 
 from paraling.types import Floats
 
-TOLERANCE, MOST_ITERATIONS, NEWTON_STEPS = 0.01, 150, 3
+TOLERANCE = 0.01  # the share of the objective that a Newton step would still gain
+MOST_ITERATIONS, NEWTON_STEPS = 200, 3
+MAIN_DIRECTIONS = 256
 
 
 def _columns_dot(first: Floats, second: Floats) -> Floats:
     return np.einsum("ij,ij->j", first, second)
 
 
-def solve_primal(vectors: Floats, signs: Floats, costs: Floats) -> tuple[Floats, Floats]:
-    """Weights (features × problems) and intercepts, given utterances × problems of ±1 and of C × sample weight."""
-    signs, costs = signs.astype(np.float32), 2 * costs.astype(np.float32)
-    # The intercept is the weight of a constant feature, on the scale of the vectors' main directions.
-    constant = max(1.0, 0.15 * vectors.shape[1] ** 0.5)
-    weights = np.zeros((vectors.shape[1] + 1, signs.shape[1]), dtype=np.float32)
-    decisions, direction, previous = np.zeros_like(signs), np.zeros_like(weights), np.ones_like(weights)
+def main_directions(vectors: Floats) -> tuple[Floats, Floats]:
+    """The largest eigenvalues of XᵀX, rising, and their vectors as columns, from a random sketch."""
+    sketch = np.random.default_rng(0).standard_normal((len(vectors), MAIN_DIRECTIONS), dtype=np.float32)
+    rows = _principal_axes(vectors @ (vectors.T @ sketch))[1]
+    return _principal_axes(vectors.T @ rows)
 
-    def slopes(at: Floats) -> tuple[Floats, Floats]:
-        """The loss's first and second derivative by each decision."""
-        curvature = costs * (signs * at < 1)
-        return curvature * (at - signs), curvature
 
-    for iteration in range(MOST_ITERATIONS):
-        pull = slopes(decisions)[0]
-        gradient = weights + np.vstack([(pull.T @ vectors).T, constant * pull.sum(axis=0)])
-        # The objective is 1-strongly convex, so the gradient's length bounds the distance to the optimum.
-        if iteration and (_columns_dot(gradient, gradient) <= TOLERANCE**2 * _columns_dot(weights, weights)).all():
-            break
-        momentum = _columns_dot(gradient, gradient - previous) / (_columns_dot(previous, previous) + 1e-30)
-        direction, previous = np.maximum(momentum, 0) * direction - gradient, gradient
-        change = vectors @ direction[:-1] + constant * direction[-1]
-        step, length = np.zeros(signs.shape[1], dtype=np.float32), _columns_dot(direction, direction) + 1e-30
-        for _ in range(NEWTON_STEPS):
-            pull, curvature = slopes(decisions + step * change)
-            slope = _columns_dot(weights, direction) + step * length + _columns_dot(pull, change)
-            step -= slope / (length + _columns_dot(curvature * change, change))
-        weights += step * direction
-        decisions += step * change
-    return weights[:-1], constant * weights[-1]
+def _principal_axes(tall: Floats) -> tuple[Floats, Floats]:
+    """Its squared singular values that are more than rounding, and its left singular vectors."""
+    tall = tall.astype(np.float64)
+    values, rotation = np.linalg.eigh(tall.T @ tall)
+    real = values > 1e-12 * values.max(initial=0)
+    return values[real].astype(np.float32), (tall @ (rotation[:, real] / np.sqrt(values[real]))).astype(np.float32)
+
+
+class PrimalSolver:
+    """For any number of problems on the same centred vectors."""
+
+    def __init__(self, vectors: Floats) -> None:
+        self.vectors = vectors
+        self.scatters, self.axes = main_directions(vectors)
+        # The intercept is the weight of a constant feature, large enough that its penalty hardly counts.
+        self.constant = max(1.0, 0.15 * vectors.shape[1] ** 0.5)
+
+    def _decisions(self, weights: Floats) -> Floats:
+        return self.vectors @ weights[:-1] + self.constant * weights[-1]
+
+    def _newton_step(self, gradient: Floats, curvature: Floats) -> Floats:
+        """As if the loss's curvature were even over the utterances, and the scatter even beyond the main directions."""
+        mean = curvature.mean(axis=0)
+        beyond = 1 / (1 + mean * self.scatters[:1].sum())
+        along = 1 / (1 + mean * self.scatters[:, None])
+        step = beyond * gradient[:-1] + self.axes @ ((along - beyond) * (self.axes.T @ gradient[:-1]))
+        return np.vstack([step, gradient[-1] / (1 + mean * len(curvature) * self.constant**2)])
+
+    def solve(self, signs: Floats, costs: Floats, start: Floats) -> Floats:
+        """Given utterances × problems of ±1 and of C × weight, a column of weights and an intercept for each problem.
+
+        `start` is a guess in the same form.
+        """
+        signs, costs = signs.astype(np.float32), 2 * costs.astype(np.float32)
+        weights = np.array(start, dtype=np.float32)
+        weights[-1] /= self.constant
+        decisions, direction, previous = self._decisions(weights), np.zeros_like(weights), np.zeros_like(weights)
+        previous_gain: Floats = np.ones(signs.shape[1], dtype=np.float32)
+
+        def slopes(at: Floats) -> tuple[Floats, Floats]:
+            """The loss's first and second derivative by each decision."""
+            curvature = costs * (signs * at < 1)
+            return curvature * (at - signs), curvature
+
+        for _ in range(MOST_ITERATIONS):
+            pull, curvature = slopes(decisions)
+            gradient = weights + np.vstack([(pull.T @ self.vectors).T, self.constant * pull.sum(axis=0)])
+            newton = self._newton_step(gradient, curvature)
+            gain = _columns_dot(gradient, newton)
+            if (gain <= TOLERANCE * (_columns_dot(weights, weights) + _columns_dot(pull, decisions - signs))).all():
+                break
+            momentum = (gain - _columns_dot(newton, previous)) / (previous_gain + 1e-30)
+            direction, previous, previous_gain = np.maximum(momentum, 0) * direction - newton, gradient, gain
+            change = self._decisions(direction)
+            step, length = np.zeros_like(gain), _columns_dot(direction, direction) + 1e-30
+            for _ in range(NEWTON_STEPS):
+                pull, curvature = slopes(decisions + step * change)
+                slope = _columns_dot(weights, direction) + step * length + _columns_dot(pull, change)
+                step -= slope / (length + _columns_dot(curvature * change, change))
+            weights += step * direction
+            decisions += step * change
+        weights[-1] *= self.constant
+        return weights

@@ -6,6 +6,7 @@ import numpy as np
 
 from paraling.classifiers.calibration import Calibration, calibrate
 from paraling.classifiers.criteria import merit
+from paraling.classifiers.primal import PrimalSolver
 from paraling.classifiers.svm import (
     MOST_FOR_GRAM,
     SvmOptions,
@@ -73,6 +74,7 @@ class Search:
         self.problems = binary_problems(classes, options)
         self.gram = (vectors @ vectors.T).astype(np.float64) if len(vectors) <= MOST_FOR_GRAM else None
         if self.gram is None:
+            self.solver = PrimalSolver(vectors)
             self.tested_kernel = vectors if as_tested is None else as_tested
         else:
             self.tested_kernel = self.gram if as_tested is None else as_tested @ vectors.T
@@ -106,7 +108,10 @@ class Search:
         sets = [(self.rows[fold], self.weights[fold]) for fold in folds]
         costs = c * side_weights(self.problems, self.options)
         if self.gram is None:
-            return train_primals(self.vectors, self.labels, sets, self.problems, costs)
+            # Each fold starts from its own SVMs at the nearest C, which have not seen its held-out labels.
+            nearest = min(self.trials.values(), key=lambda trial: abs(np.log(trial.c / c)), default=None)
+            guesses = [nearest.folds[fold] for fold in folds] if nearest else []
+            return train_primals(self.solver, self.labels, sets, self.problems, costs, guesses)
         return [train_duals(self.gram, self.labels, *each, self.problems, costs) for each in sets]
 
     def _try(self, c: float) -> Trial:

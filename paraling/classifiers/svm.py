@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from paraling.classifiers.primal import solve_primal
+from paraling.classifiers.primal import PrimalSolver
 from paraling.corpus.splits import GroupCount
 from paraling.types import NOT_EMPTY, Count, Floats, Ints, Options, Positive
 
@@ -96,21 +96,28 @@ class Svms:
 
 
 def train_primals(
-    vectors: Floats, labels: Ints, folds: Sequence[tuple[Ints, Floats]], problems: Ints, costs: Floats
+    solver: PrimalSolver,
+    labels: Ints,
+    folds: Sequence[tuple[Ints, Floats]],
+    problems: Ints,
+    costs: Floats,
+    guesses: Sequence[Svms] = (),
 ) -> list[Svms]:
     """For each fold's rows and draws of weights, a model for each draw. `costs` is C for each problem and class."""
     draws = [(rows, draw) for rows, weights in folds for draw in weights]
-    signs, solved = problems.T[labels], []
+    models = np.zeros((len(folds), len(draws) // len(folds), len(problems), solver.vectors.shape[1] + 1), np.float32)
+    for fold, guess in enumerate(guesses):
+        models[fold, ..., :-1], models[fold, ..., -1] = guess.coefficients, guess.intercepts
+    signs, by_draw = problems.T[labels], models.reshape(len(draws), *models.shape[2:])
     at_once = max(1, PRIMAL_BLOCK_VALUES // signs.size)
     for start in range(0, len(draws), at_once):
-        block = draws[start : start + at_once]
+        block = by_draw[start : start + at_once]
         limits = np.zeros((len(labels), len(block), len(problems)), dtype=np.float32)
-        for index, (rows, draw) in enumerate(block):
+        for index, (rows, draw) in enumerate(draws[start : start + at_once]):
             limits[rows, index] = draw[:, None] * costs.T[labels[rows]]
-        solved.append(solve_primal(vectors, np.tile(signs, len(block)), limits.reshape(len(labels), -1)))
-    weights, intercepts = (np.hstack(parts).T for parts in zip(*solved, strict=True))
-    shape = len(folds), -1, len(problems)
-    return list(map(Svms, weights.reshape(*shape, vectors.shape[1]), intercepts.reshape(shape)))
+        solved = solver.solve(np.tile(signs, len(block)), limits.reshape(len(labels), -1), np.concatenate(block).T)
+        block[:] = solved.T.reshape(block.shape)
+    return [Svms(fold[..., :-1], fold[..., -1]) for fold in models]
 
 
 def train_duals(gram: Floats, labels: Ints, rows: Ints, weights: Floats, problems: Ints, costs: Floats) -> Svms:

@@ -90,7 +90,8 @@ def train_system(
     """Choose the size among `candidates`, C and the standardisation, all on the training speakers.
 
     `found_speakers` are the training speakers as blind clustering finds them. `auto` standardises held-out
-    utterances by those, so that it pays for clustering errors as the test set will.
+    utterances by those, so that it pays for clustering errors as the test set will. To save memory, the
+    candidates' vectors may be overwritten.
     """
     held_out = held_out_masks(train, svm.inner_folds, np.random.default_rng(seed))
     tested_speakers = found_speakers if standardize.standardize == "auto" else train.speakers
@@ -100,9 +101,9 @@ def train_system(
         if kind == "global":
             scaled, as_tested = scaler.globally(vectors), None
         else:
-            scaled = scaler.by_speaker(vectors, train.speakers)
             same = np.array_equal(tested_speakers, train.speakers)
             as_tested = None if same else scaler.by_speaker(vectors, tested_speakers)
+            scaled = scaler.by_speaker(vectors, train.speakers, in_place=kind != deciding)  # their last use
         done = Search(scaled, train.labels, len(train.classes), held_out, svm, seed, as_tested)
         tried.extend(Point(kind, size, c, trial.merit[0]) for c, trial in sorted(done.trials.items()))
         return done.best, done.classifier()

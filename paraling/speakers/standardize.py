@@ -31,16 +31,16 @@ class Standardizer:
             within += len(own) * own.var(axis=0) / len(vectors)
         return cls(mean, scale, within, options.standardize_clip or np.inf, options.speaker_shrinkage)
 
-    def _scaled(self, vectors: Floats, clip: float) -> Floats:
-        scaled = vectors - self.mean
+    def _scaled(self, vectors: Floats, clip: float, in_place: bool = False) -> Floats:
+        scaled = np.subtract(vectors, self.mean, out=vectors if in_place else None)
         scaled *= self.scale
         return np.clip(scaled, -clip, clip, out=scaled)
 
     def globally(self, vectors: Floats) -> Floats:
         return self._scaled(vectors, self.clip)
 
-    def by_speaker(self, vectors: Floats, speakers: Ints) -> Floats:
-        scaled = self._scaled(vectors, OUTLIER_MARGIN * self.clip)
+    def by_speaker(self, vectors: Floats, speakers: Ints, in_place: bool = False) -> Floats:
+        scaled = self._scaled(vectors, OUTLIER_MARGIN * self.clip, in_place)
         mean_prior, variance_prior = (MEAN_PRIOR, VARIANCE_PRIOR) if self.shrink else (0, 0)
         for speaker in np.unique(speakers):
             own = scaled[speakers == speaker]

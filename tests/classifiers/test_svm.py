@@ -5,6 +5,7 @@ from sklearn.svm import SVC, LinearSVC
 
 from helpers import options
 from paraling.classifiers.calibration import calibrate, softmax
+from paraling.classifiers.primal import PrimalSolver
 from paraling.classifiers.selection import Search
 from paraling.classifiers.svm import SvmOptions, binary_problems, sample_weights, side_weights, train_duals
 
@@ -63,6 +64,19 @@ def test_a_downsampled_ensemble_is_compact_and_the_mean_of_its_models(data):
     np.testing.assert_allclose(model.posteriors(vectors), np.mean(each, axis=0), atol=0.005)
 
 
+def test_in_the_primal_no_held_out_label_reaches_its_fold_through_a_warm_start(data, monkeypatch):
+    monkeypatch.setattr("paraling.classifiers.selection.MOST_FOR_GRAM", 10)
+    monkeypatch.setattr("paraling.classifiers.primal.TOLERANCE", 0)
+    monkeypatch.setattr("paraling.classifiers.primal.MOST_ITERATIONS", 1)
+    vectors, labels = data
+    masks = [np.arange(77) % 3 == fold for fold in range(3)]
+    first, second = (
+        Search(vectors, each, 3, masks, options(SvmOptions, svm_search="grid"), 0).trials[1].folds[0]
+        for each in (labels, np.where(masks[0], (labels + 1) % 3, labels))
+    )
+    assert np.array_equal(first.coefficients, second.coefficients)
+
+
 def test_a_held_out_label_does_not_reach_its_own_decision(data):
     vectors, labels = data
     masks = [np.arange(77) % 3 == fold for fold in range(3)]
@@ -83,6 +97,7 @@ def test_calibration_recovers_balanced_posteriors_from_unbalanced_data(rng):
 @pytest.mark.parametrize("scheme", ["one-vs-rest", "one-vs-one"])
 def test_past_the_gram_limit_the_primal_solver_matches_liblinear(data, monkeypatch, scheme):
     monkeypatch.setattr("paraling.classifiers.selection.MOST_FOR_GRAM", 10)
+    monkeypatch.setattr("paraling.classifiers.primal.TOLERANCE", 1e-6)
     vectors, labels = data
     settings = options(SvmOptions, svm_c=0.1, imbalance="none", svm_multiclass=scheme)
     model = Search(vectors, labels, 3, [np.arange(77) % 3 == fold for fold in range(3)], settings, 0).classifier()
@@ -90,6 +105,31 @@ def test_past_the_gram_limit_the_primal_solver_matches_liblinear(data, monkeypat
         used = sides[labels] != 0
         peer = LinearSVC(C=0.1).fit(vectors[used], sides[labels][used])
         np.testing.assert_allclose([*weights, intercept], [*peer.coef_[0], *peer.intercept_], atol=0.01)
+
+
+def test_the_primal_solver_needs_few_iterations_on_correlated_features(rng, monkeypatch):
+    monkeypatch.setattr("paraling.classifiers.primal.MOST_ITERATIONS", 12)
+    hidden = rng.normal(size=(3000, 400))
+    vectors = (hidden * 30 / np.arange(1, 401)).astype("f")
+    signs = np.sign(hidden[:, :100].sum(axis=1) + 5 * rng.normal(size=3000))
+    ours = PrimalSolver(vectors).solve(signs[:, None], np.full((3000, 1), 0.01), np.zeros((401, 1)))[:, 0]
+    peer = LinearSVC(C=0.01, tol=1e-8).fit(vectors, signs)
+
+    def objective(weights, intercept):
+        return (
+            weights @ weights / 2 + 0.01 * np.square(np.maximum(0, 1 - signs * (vectors @ weights + intercept))).sum()
+        )
+
+    assert objective(ours[:-1], ours[-1]) < 1.02 * objective(peer.coef_[0], peer.intercept_[0])
+
+
+def test_the_primal_solver_survives_constant_features_and_downsampling(data, monkeypatch):
+    monkeypatch.setattr("paraling.classifiers.selection.MOST_FOR_GRAM", 10)
+    settings = options(SvmOptions, imbalance="downsample", downsample_repeats=3)
+    masks = [np.arange(77) % 3 == fold for fold in range(3)]
+    informed, blind = (Search(data[0] * scale, data[1], 3, masks, settings, 0) for scale in (1, 0))
+    assert informed.best.merit[0] > 0.7
+    np.testing.assert_allclose(blind.classifier().posteriors(data[0] * 0), 1 / 3, atol=0.1)
 
 
 def test_one_weak_feature_still_separates_many_classes(rng):

@@ -25,7 +25,7 @@ def two_of_five(speaker):
 def fit(vectors, speakers, labels, found=None):
     found = speakers if found is None else found
     return train_system(
-        [(0, vectors)],
+        [(0, vectors.copy())],
         training_set(speakers, labels),
         found,
         options(StandardizeOptions),
