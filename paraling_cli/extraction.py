@@ -9,10 +9,13 @@ from paraling.corpus.data_dir import DataDir
 from paraling.errors import UserError
 from paraling.features.base import Extractor
 from paraling.formats.archive import ArchiveWriter
+from paraling.formats.state import save_state
 from paraling.formats.tables import read_table, write_lines, write_table
 from paraling_cli.shards import Shards, clips_of
 from paraling_cli.step import Step
 from paraling_cli.tasks import RECORDS, Task, read_record
+
+PRECOMPUTED = "precomputed.npz"
 
 
 def corpus_dir(data: Path) -> DataDir:
@@ -35,6 +38,10 @@ def _extract_shard(extractor: Extractor, shards: Shards, name: str, out: Path) -
                 writers[output].write(key, value)
     for output, columns in extractor.columns().items():
         write_lines(out / f"{name}.{output}.columns", columns)
+
+
+def _precompute(extractor: Extractor, out: Path) -> None:
+    save_state(out / PRECOMPUTED, extractor.precomputed())
 
 
 def _join_shards(parts: list[Path], out: Path) -> None:
@@ -72,6 +79,9 @@ def extract(step: Step, title: str, extractors: dict[str, Extractor]) -> None:
             task.inputs, task.options = [*task.inputs, *files], [extractor.options]
             task.weight *= extractor.cost
             tasks.append(task)
+        if extractor.precomputes:
+            make = partial(_precompute, extractor)
+            tasks.append(Task(step.args.feats / name, "precomputed", make, files, [extractor.options]))
     step.run(f"{title} ({', '.join(extractors)})", tasks)
     joins = []
     for name in extractors:

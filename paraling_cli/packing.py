@@ -13,13 +13,14 @@ from paraling import __version__
 from paraling.classifiers.fusion import Fusion
 from paraling.compute import NetworkOptions
 from paraling.errors import UserError
-from paraling.features.base import ByProduct, Features, FittedStream
+from paraling.features.base import ByProduct, Extractor, Features, FittedStream
 from paraling.features.dnn_options import EnsembleOptions
 from paraling.features.pretrained import model_files, pinned
 from paraling.formats.state import load_state, rebuild
 from paraling.formats.tables import read_text
 from paraling.model.store import FORMAT_VERSION, INSIDE, Manifest, Score, StreamEntry, write_manifest
 from paraling.speakers.finder import SpeakerFinder
+from paraling_cli.extraction import PRECOMPUTED
 from paraling_cli.layout import FUSION, GLOBAL, Fold, Layout, needs_speakers, uses_dnn
 from paraling_cli.options import path_options
 from paraling_cli.systems import SystemFiles
@@ -103,6 +104,10 @@ def pack(layout: Layout, target: str, fold: Fold, out: Path) -> None:
             size = SystemFiles(systems, name).summary().chosen[0].size
             shutil.copyfile(
                 layout.vectors(name, target, fold, "")[size].with_name("model.npz"), out / name / "features.npz"
+            )
+        elif isinstance(stream, Extractor) and stream.precomputes:
+            shutil.copyfile(
+                layout.step.require(layout.features(name).with_name(PRECOMPUTED)), out / name / "features.npz"
             )
         if isinstance(stream, FittedStream | ByProduct):
             frames.add(dnn["frames"] if uses_dnn(stream) else stream.frames)

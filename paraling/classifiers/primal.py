@@ -63,8 +63,9 @@ class PrimalSolver:
         signs, costs = signs.astype(np.float32), 2 * costs.astype(np.float32)
         weights = np.array(start, dtype=np.float32)
         weights[-1] /= self.constant
-        decisions, direction, previous = self._decisions(weights), np.zeros_like(weights), np.zeros_like(weights)
-        previous_gain: Floats = np.ones(signs.shape[1], dtype=np.float32)
+        decisions, previous = self._decisions(weights), np.zeros_like(weights)
+        direction: Floats = np.zeros_like(weights)
+        previous_gain = np.ones(signs.shape[1], dtype=np.float32)
 
         def slopes(at: Floats) -> tuple[Floats, Floats]:
             """The loss's first and second derivative by each decision."""

@@ -73,6 +73,14 @@ class Extractor(Features, ABC):
     reads_text: ClassVar[bool] = False
     batch: ClassVar[int] = 1  # the most clips that `extract_many` should get
     cost: ClassVar[float] = 3  # seconds on one core for an hour of audio, roughly
+    precomputes: ClassVar[bool] = False  # whether `precomputed` is worth keeping in an exported model
+
+    def precomputed(self) -> State:
+        """What takes `prepare` long to work out."""
+        return {}
+
+    def restore(self, precomputed: State) -> None:
+        """Before `prepare`, to spare it that work."""
 
     def prepare(self) -> None:
         """Load what all utterances share, so that a failure is not blamed on one of them."""

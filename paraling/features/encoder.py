@@ -13,7 +13,7 @@ from paraling.features.base import Clip, Extractor, Outputs
 from paraling.features.pretrained import load, model_files
 from paraling.features.silence import cut_into_pieces, trim_silence
 from paraling.formats.audio import SAMPLE_RATE
-from paraling.types import Count, Floats, PathText
+from paraling.types import Count, Floats, PathText, State
 
 if TYPE_CHECKING:
     from paraling.features.wav2vec2 import Wav2Vec2
@@ -47,6 +47,8 @@ class Encoder(Extractor):
     batch = 64
     cost = 250
     needs = ("transformers",)
+    precomputes = True
+    _restored: State | None = None
 
     def files(self) -> list[Path]:
         return model_files(self.options.encoder_model)
@@ -64,8 +66,14 @@ class Encoder(Extractor):
             raise UserError(f"{model} is a {config.model_type} model, not Whisper or one of the wav2vec 2.0 family.")
         if depth != "all":
             config.num_hidden_layers = min(depth, config.num_hidden_layers)
-        family = Whisper if config.model_type == "whisper" else Wav2Vec2
-        return family(model, config, self.options.torch_device(), self.options.torch_dtype())
+        arguments = model, config, self.options.torch_device(), self.options.torch_dtype()
+        return Whisper(*arguments, self._restored) if config.model_type == "whisper" else Wav2Vec2(*arguments)
+
+    def precomputed(self) -> State:
+        return self.network.precomputed()
+
+    def restore(self, precomputed: State) -> None:
+        self._restored = precomputed
 
     def prepare(self) -> None:
         _ = self.network

@@ -9,7 +9,7 @@ from transformers import AutoFeatureExtractor, AutoModel
 
 from paraling.features.pretrained import load, load_weights
 from paraling.formats.audio import SAMPLE_RATE
-from paraling.types import Floats
+from paraling.types import Floats, State
 
 
 class Wav2Vec2:
@@ -21,6 +21,9 @@ class Wav2Vec2:
         self.normalize = load(AutoFeatureExtractor, model)
         for_training = ("masked_spec_embed", "wav2vec2.masked_spec_embed")
         self.network = load_weights(loader, model, for_training, config=config, dtype=dtype).to(device)
+
+    def precomputed(self) -> State:
+        return {}
 
     def run(self, piece: Floats, **arguments: Any) -> Any:
         """One piece at a time: many of these models normalise over time, so padding would change the result."""

@@ -6,8 +6,7 @@ of them joins every utterance's own.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -18,7 +17,7 @@ from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
 from paraling.features.pretrained import load, load_weights
 from paraling.formats.audio import SAMPLE_RATE
-from paraling.types import Floats
+from paraling.types import Floats, State
 
 PADDING_LEVEL = -0.7  # of the normalised log-mel spectrum, beside speech at a usual level
 PADDING_KEYS = 64
@@ -28,8 +27,7 @@ BLOCK_ROWS = 384
 Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
 
 
-@dataclass(frozen=True)
-class Padding:
+class Padding(NamedTuple):
     """A layer's sampled keys and values, and the log of how many positions each stands for."""
 
     keys: Tensor
@@ -62,22 +60,36 @@ def _in_blocks(function: Callable[[Tensor], Tensor], rows: Tensor) -> Tensor:
 
 
 class Whisper:
-    def __init__(self, model: str, config: Any, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(
+        self, model: str, config: Any, device: torch.device, dtype: torch.dtype, precomputed: State | None
+    ) -> None:
         self.spectra = load(AutoFeatureExtractor, model)
         renaming = {r"^(model\.)?encoder\.": ""}
         self.encoder = load_weights(WhisperEncoder, model, config=config, dtype=dtype, key_mapping=renaming).to(device)
         self.device, self.dtype = device, dtype
         self.positions = config.max_source_positions
         self.longest = self.spectra.n_samples
-        self.paddings: list[Padding] = []
+        if precomputed:
+            parts = (torch.from_numpy(precomputed[name]).to(device, dtype) for name in Padding._fields)
+            self.paddings = list(map(Padding, *parts))
+        else:
+            self.paddings = self._sample_paddings(config.num_mel_bins)
+
+    def _sample_paddings(self, bands: int) -> list[Padding]:
+        paddings = []
 
         def remember(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-            self.paddings.append(Padding.sample(queries, keys, values))
+            paddings.append(Padding.sample(queries, keys, values))
             return scaled_dot_product_attention(queries, keys, values)
 
-        silence = self._embed(torch.full((1, config.num_mel_bins, 2 * self.positions), PADDING_LEVEL))
+        silence = self._embed(torch.full((1, bands, 2 * self.positions), PADDING_LEVEL))
         for _ in self._layers([silence], lambda *_: remember):
             pass
+        return paddings
+
+    def precomputed(self) -> State:
+        by_layer = zip(Padding._fields, zip(*self.paddings, strict=True), strict=True)
+        return {name: torch.stack(layers).float().cpu().numpy() for name, layers in by_layer}
 
     def _embed(self, spectrum: Tensor) -> Tensor:
         frames = gelu(self.encoder.conv2(gelu(self.encoder.conv1(spectrum.to(self.device, self.dtype)))))[0].T

@@ -14,7 +14,7 @@ from paraling.features.base import POSTERIORS, ByProduct, Clip, Extractor, Featu
 from paraling.features.registry import FRAMES, STREAMS
 from paraling.formats.state import load_state
 from paraling.model.store import INSIDE, Manifest
-from paraling.types import Floats
+from paraling.types import Floats, State
 
 if TYPE_CHECKING:
     from paraling.features.dnn import Networks
@@ -45,6 +45,7 @@ class Pipeline:
             values = self.manifest.streams[name].options if name in self.manifest.streams else {}
             require_packages([built := kind(self._options(values, kind.options_type))])
             if isinstance(built, Extractor):
+                built.restore(self._state(name))
                 built.prepare()
             self.built[name] = built
         return self.built[name]
@@ -56,12 +57,13 @@ class Pipeline:
         states = (load_state(self.folder / f"dnn/pair{pair}.npz") for pair in range(1, self.manifest.dnn["pairs"] + 1))
         return Networks(states, self._options(self.manifest.dnn, NetworkOptions))
 
+    def _state(self, name: str) -> State:
+        file = f"{name}/features.npz"
+        return load_state(self.folder / file) if file in self.manifest.files else {}
+
     def _pooler(self, name: str) -> Callable[[Floats], Floats]:
         if name not in self.poolers:
-            fitted = f"{name}/features.npz"
-            self.poolers[name] = self.features(name).pooler(
-                load_state(self.folder / fitted) if fitted in self.manifest.files else {}
-            )
+            self.poolers[name] = self.features(name).pooler(self._state(name))
         return self.poolers[name]
 
     def vectors(self, clips: list[Clip], names: Collection[str]) -> Vectors:

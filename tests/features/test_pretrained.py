@@ -44,6 +44,15 @@ def test_a_result_does_not_depend_on_the_batch(models, rng, family):
         assert alone["feats"].shape == (4 * 2 * 32,) and np.array_equal(alone["feats"], batched["feats"])
 
 
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_restored_padding_gives_the_same_features_without_computing_it(models, rng, monkeypatch, precision):
+    first, second = (encoder(models / "whisper", precision=precision) for _ in range(2))
+    second.restore(first.precomputed())
+    monkeypatch.delattr("paraling.features.whisper.Padding.sample")
+    audio = clip(rng.normal(0, 0.1, 9000))
+    assert np.array_equal(first.extract(audio)["feats"], second.extract(audio)["feats"])
+
+
 def test_a_wrong_model_is_named(models, tmp_path):
     for folder, message in (models / "bert", "not Whisper"), (tmp_path, "Could not load"):
         with pytest.raises(UserError, match=message):
