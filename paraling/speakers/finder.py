@@ -75,10 +75,12 @@ class Dendrogram:
         from scipy.spatial.distance import squareform
 
         points = np.hstack(embeddings) / np.float32(np.sqrt(len(embeddings)))
-        # Utterances come in no meaningful order, so the first are a fair sample. Each other joins its nearest.
-        points, others = points[:MOST_CLUSTERED], points[MOST_CLUSTERED:]
-        nearest = [(others[start : start + 1000] @ points.T).argmax(axis=1) for start in range(0, len(others), 1000)]
-        self.size, self.leaves = len(points), np.concatenate([np.arange(len(points)), *nearest])
+        # The tree is of a sample, and each other utterance joins its nearest there.
+        sampled = np.random.default_rng(0).permutation(len(points)) < MOST_CLUSTERED
+        points, others = points[sampled], points[~sampled]
+        self.size, self.leaves = len(points), sampled.cumsum() - 1
+        blocks = np.array_split(others, 1 + len(others) // 1000) if len(others) else []
+        self.leaves[~sampled] = [leaf for block in blocks for leaf in (block @ points.T).argmax(axis=1)]
         if self.size <= 1:
             return
         self.merges = linkage(np.sqrt(2 * np.maximum(1 - squareform(points @ points.T, checks=False), 0)), "ward")

@@ -1,12 +1,14 @@
 """Bottom-up clustering of utterances by the generalised likelihood ratio of full-covariance Gaussians."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 
 from paraling.types import Floats, Ints
 
 RIDGE = 1e-6  # keeps the covariance of a very short or silent utterance invertible
+MOST_MERGED = 2000  # utterances; merging compares every pair
 
 
 def sufficient_statistics(frames: Floats) -> Floats:
@@ -15,8 +17,8 @@ def sufficient_statistics(frames: Floats) -> Floats:
     return augmented.T @ augmented
 
 
-def _cost(statistics: Floats) -> Floats:
-    """½·n·log|Σ| for each matrix in a stack."""
+def cost(statistics: Floats) -> Floats:
+    """½·n·log|Σ| for each matrix in a stack. The ratio of two clusters is what merging them adds to this."""
     count = statistics[..., 0, 0]
     moments = statistics / count[..., None, None]
     dimensions = np.arange(1, moments.shape[-1])
@@ -25,27 +27,32 @@ def _cost(statistics: Floats) -> Floats:
     return count * np.linalg.slogdet(moments)[1] / 2
 
 
-def likelihood_ratio(first: Floats, second: Floats) -> Floats:
-    """½(n·log|Σ| − n₁·log|Σ₁| − n₂·log|Σ₂|), from sufficient statistics."""
-    return _cost(first + second) - _cost(first) - _cost(second)
-
-
 def expected_speakers(utterances: int, training_speakers: Ints) -> int:
     """The paper gives no stopping rule. This one takes test speakers to say as much as training speakers do."""
     return max(1, round(utterances / np.bincount(training_speakers).mean()))
 
 
 def cluster_by_glr(utterances: Iterable[Floats], count: int) -> Ints:
-    """Merge the pair with the least ratio until `count` clusters are left."""
-    statistics = np.array([sufficient_statistics(frames) for frames in utterances])
+    """`count` clusters of the first utterances, which come in no meaningful order. Each other joins the best."""
+    pending = map(sufficient_statistics, utterances)
+    statistics = np.array(list(islice(pending, max(MOST_MERGED, count))))
+    if count <= 1 or not len(statistics):
+        return np.zeros(len(statistics) + sum(1 for _ in pending), dtype=np.int64)
+    clusters = _merge(statistics, count)
+    found = np.unique(clusters)
+    totals = statistics[found]
+    costs = cost(totals)
+    return np.array([*clusters, *(found[np.argmin(cost(totals + each) - costs)] for each in pending)])
+
+
+def _merge(statistics: Floats, count: int) -> Ints:
+    """Merge the pair with the least ratio until `count` are left. A cluster's row of `statistics` becomes its sum."""
     size = len(statistics)
-    if count <= 1 or not size:
-        return np.zeros(size, dtype=np.int64)
-    costs, clusters = _cost(statistics), np.arange(size)
+    costs, clusters = cost(statistics), np.arange(size)
     ratios = np.full((size, size), np.inf)
 
     def compare(one: int, others: Ints) -> None:
-        merged = _cost(statistics[others] + statistics[one])
+        merged = cost(statistics[others] + statistics[one])
         ratios[one, others] = ratios[others, one] = merged - costs[others] - costs[one]
 
     for one in range(size):
@@ -53,7 +60,7 @@ def cluster_by_glr(utterances: Iterable[Floats], count: int) -> Ints:
     for _ in range(size - count):
         kept, gone = divmod(int(ratios.argmin()), size)
         statistics[kept] += statistics[gone]
-        costs[kept] = _cost(statistics[kept])
+        costs[kept] = cost(statistics[kept])
         clusters[clusters == gone] = kept
         ratios[gone, :] = ratios[:, gone] = np.inf
         compare(kept, np.setdiff1d(clusters, [kept]))

@@ -5,14 +5,18 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from paraling.speakers.finder import Dendrogram, adjusted_rand_index, fit_finder, rehearsal_groups
-from paraling.speakers.glr import cluster_by_glr, likelihood_ratio, sufficient_statistics
+from paraling.speakers.glr import cluster_by_glr, cost, sufficient_statistics
+
+
+def likelihood_ratio(first, second):
+    return cost(first + second) - cost(first) - cost(second)
 
 
 def plain_ratio(first, second):
-    def cost(frames):
+    def spread(frames):
         return len(frames) * np.log(np.linalg.det(np.cov(frames.T, bias=True)))
 
-    return (cost(np.vstack([first, second])) - cost(first) - cost(second)) / 2
+    return (spread(np.vstack([first, second])) - spread(first) - spread(second)) / 2
 
 
 def test_glr_by_hand_and_by_formula(rng):
@@ -62,8 +66,16 @@ def test_unequal_speakers_are_found_though_emotion_varies_more(rng, count, width
     assert len(set(finder.find(test_views, 3))) == 3
 
 
-def test_utterances_beyond_the_limit_join_the_right_cluster(rng, monkeypatch):
+def test_utterances_beyond_the_limit_join_the_right_cluster_even_if_sorted_by_speaker(rng, monkeypatch):
     monkeypatch.setattr("paraling.speakers.finder.MOST_CLUSTERED", 30)
-    speakers = rng.integers(3, size=1200)
+    speakers = np.sort(rng.integers(3, size=1200))
     points = np.eye(3)[speakers] + rng.normal(0, 0.05, (1200, 3))
     assert adjusted_rand_index(speakers, Dendrogram([points]).cut(0, 3)) == 1
+
+
+@pytest.mark.parametrize("count", [1, 4])
+def test_past_its_limit_glr_assigns_the_other_utterances(rng, monkeypatch, count):
+    monkeypatch.setattr("paraling.speakers.glr.MOST_MERGED", 12)
+    speakers = np.arange(60) % count
+    found = cluster_by_glr((rng.normal(3 * np.eye(4)[speaker], 1, (80, 4)) for speaker in speakers), count)
+    assert adjusted_rand_index(speakers, found) == 1
