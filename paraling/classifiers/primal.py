@@ -9,11 +9,12 @@ are. Scaling those directions down keeps the number of iterations small.
 
 import numpy as np
 
-from paraling.types import Floats
+from paraling.types import Bools, Floats
 
 TOLERANCE = 0.01  # the share of the objective that a Newton step would still gain
 MOST_ITERATIONS, NEWTON_STEPS = 200, 3
 MAIN_DIRECTIONS = 256
+HARD_MARGIN = 0.05  # the loss, beside ½|w|²
 
 
 def _columns_dot(first: Floats, second: Floats) -> Floats:
@@ -55,10 +56,11 @@ class PrimalSolver:
         step = beyond * gradient[:-1] + self.axes @ ((along - beyond) * (self.axes.T @ gradient[:-1]))
         return np.vstack([step, gradient[-1] / (1 + mean * len(curvature) * self.constant**2)])
 
-    def solve(self, signs: Floats, costs: Floats, start: Floats) -> Floats:
+    def solve(self, signs: Floats, costs: Floats, start: Floats) -> tuple[Floats, Bools]:
         """Given utterances × problems of ±1 and of C × weight, a column of weights and an intercept for each problem.
 
-        `start` is a guess in the same form.
+        `start` is a guess in the same form. Also whether C still matters to each: once the margins are all but met,
+        a larger C changes little.
         """
         signs, costs = signs.astype(np.float32), 2 * costs.astype(np.float32)
         weights = np.array(start, dtype=np.float32)
@@ -89,5 +91,6 @@ class PrimalSolver:
                 step -= slope / (length + _columns_dot(curvature * change, change))
             weights += step * direction
             decisions += step * change
+        soft = _columns_dot(slopes(decisions)[0], decisions - signs) > HARD_MARGIN * _columns_dot(weights, weights)
         weights[-1] *= self.constant
-        return weights
+        return weights, soft

@@ -110,14 +110,19 @@ def train_primals(
         models[fold, ..., :-1], models[fold, ..., -1] = guess.coefficients, guess.intercepts
     signs, by_draw = problems.T[labels], models.reshape(len(draws), *models.shape[2:])
     at_once = max(1, PRIMAL_BLOCK_VALUES // signs.size)
+    bounded: list[bool] = []
     for start in range(0, len(draws), at_once):
         block = by_draw[start : start + at_once]
         limits = np.zeros((len(labels), len(block), len(problems)), dtype=np.float32)
         for index, (rows, draw) in enumerate(draws[start : start + at_once]):
             limits[rows, index] = draw[:, None] * costs.T[labels[rows]]
-        solved = solver.solve(np.tile(signs, len(block)), limits.reshape(len(labels), -1), np.concatenate(block).T)
+        solved, soft = solver.solve(
+            np.tile(signs, len(block)), limits.reshape(len(labels), -1), np.concatenate(block).T
+        )
         block[:] = solved.T.reshape(block.shape)
-    return [Svms(fold[..., :-1], fold[..., -1]) for fold in models]
+        bounded += soft.tolist()
+    by_fold = np.reshape(bounded, (len(folds), -1)).any(axis=1).tolist()
+    return [Svms(fold[..., :-1], fold[..., -1], each) for fold, each in zip(models, by_fold, strict=True)]
 
 
 def train_duals(gram: Floats, labels: Ints, rows: Ints, weights: Floats, problems: Ints, costs: Floats) -> Svms:

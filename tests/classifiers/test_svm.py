@@ -112,7 +112,7 @@ def test_the_primal_solver_needs_few_iterations_on_correlated_features(rng, monk
     hidden = rng.normal(size=(3000, 400))
     vectors = (hidden * 30 / np.arange(1, 401)).astype("f")
     signs = np.sign(hidden[:, :100].sum(axis=1) + 5 * rng.normal(size=3000))
-    ours = PrimalSolver(vectors).solve(signs[:, None], np.full((3000, 1), 0.01), np.zeros((401, 1)))[:, 0]
+    ours = PrimalSolver(vectors).solve(signs[:, None], np.full((3000, 1), 0.01), np.zeros((401, 1)))[0][:, 0]
     peer = LinearSVC(C=0.01, tol=1e-8).fit(vectors, signs)
 
     def objective(weights, intercept):
@@ -130,6 +130,18 @@ def test_the_primal_solver_survives_constant_features_and_downsampling(data, mon
     informed, blind = (Search(data[0] * scale, data[1], 3, masks, settings, 0) for scale in (1, 0))
     assert informed.best.merit[0] > 0.7
     np.testing.assert_allclose(blind.classifier().posteriors(data[0] * 0), 1 / 3, atol=0.1)
+
+
+def test_in_the_primal_a_larger_c_is_not_trained_once_the_margin_is_hard(data, monkeypatch):
+    monkeypatch.setattr("paraling.classifiers.selection.MOST_FOR_GRAM", 10)
+    vectors, labels = data
+    masks, settings = [np.arange(77) % 3 == fold for fold in range(3)], options(SvmOptions, svm_search="grid")
+    apart, overlapping = (
+        Search(each, labels, 3, masks, settings, 0).trials
+        for each in (vectors + 30 * np.eye(10, dtype="f")[labels] - 3, vectors[:, 3:])
+    )
+    assert apart[100].folds is apart[10].folds and apart[100].merit[0] == 1
+    assert all(fold.bounded for fold in overlapping[100].folds)
 
 
 def test_one_weak_feature_still_separates_many_classes(rng):
