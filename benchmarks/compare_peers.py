@@ -20,7 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="RAVDESS")
     parser.add_argument("work", type=Path, help="a folder for inputs, outputs and the peers' environment")
-    parser.add_argument("cases", nargs="*", default=list(CASES)[:-1], help=f"any of {', '.join(CASES)}")
+    parser.add_argument("cases", nargs="*", default=list(CASES), help=f"any of {', '.join(CASES)}")
     args = parser.parse_args()
     if unknown := set(args.cases) - CASES.keys():
         parser.error(f"there is no case {min(unknown)}")

@@ -3,15 +3,15 @@
 import csv
 import os
 import re
-import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import Bench, Row, agree, call, timed
+from benchmarks.harness import Bench, Row, agree, call, fresh, timed
 from paraling.corpus.data_dir import DataDir
 from paraling.formats.tables import write_csv
 
+PAPER_DNNS = 40
 NKULULEKO = """
 [EXP]
 root = .
@@ -45,12 +45,6 @@ def _uar(folder: Path, system: str) -> float:
         return next(float(row["uar"]) for row in csv.DictReader(file) if row["system"] == system)
 
 
-def _fresh(folder: Path) -> Path:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    return folder
-
-
 def compare_experiment(bench: Bench) -> Iterator[Row]:
     """The peers get C for free, where we choose it by cross-validation."""
     python = bench.work / "peers/bin/python"
@@ -58,7 +52,7 @@ def compare_experiment(bench: Bench) -> Iterator[Row]:
         call(sys.executable, "-m", "venv", python.parents[1])
         call(python, "-m", "pip", "install", "torch==2.13.0", "nkululeko")
         python.with_name("installed").touch()
-    own, peer = _fresh(bench.work / "experiment"), _fresh(bench.work / "peer-experiment")
+    own, peer = fresh(bench.work / "experiment"), fresh(bench.work / "peer-experiment")
     arguments = "--streams", "compare", "--standardize", "global", "--frames", "", "--stop-stage", 9
     ours, _ = timed(lambda: bench.recipe(own, *arguments))
     for side in "train", "test":
@@ -78,13 +72,13 @@ def compare_experiment(bench: Bench) -> Iterator[Row]:
 
 
 def posterior_thresholding(bench: Bench) -> Iterator[Row]:
-    """Stages 5 to 8 of `pt`. The published protocol takes hours, so this case runs only when it is named."""
+    """Stages 5 to 8 of `pt`. The published protocol takes hours, so a part of its ensemble gives a lower bound."""
     seconds, scores = [], []
-    for arguments in (), ("--config", "conf/paper.conf"):
-        folder, common = _fresh(bench.work / "pt"), (*arguments, "--streams", "pt", "--standardize", "global")
+    for arguments in (), ("--config", "conf/paper.conf", "--dnn-count", PAPER_DNNS):
+        folder, common = fresh(bench.work / "pt"), (*arguments, "--streams", "pt", "--standardize", "global")
         bench.recipe(folder, *common, "--stop-stage", 4)
         seconds.append(timed(lambda: bench.recipe(folder, *common, "--stage", 5, "--stop-stage", 8))[0])
         bench.recipe(folder, *common, "--stage", 9, "--stop-stage", 9)
         scores.append(_uar(folder, "pt-global"))
     agreement = agree(scores[0] > scores[1] - 1, f"UAR {scores[0]:.1f} and {scores[1]:.1f}")
-    yield Row("pt, fold 1", "conf/paper.conf", seconds[0], seconds[1], agreement)
+    yield Row("pt, fold 1", f"conf/paper.conf with {PAPER_DNNS} of its 250 DNNs", seconds[0], seconds[1], agreement)

@@ -1,5 +1,6 @@
 """The input that all cases share, and how they are timed."""
 
+import shutil
 import subprocess
 import time
 from collections.abc import Callable
@@ -44,6 +45,12 @@ def call(*command: object, **arguments: Any) -> str:
     if done.returncode:
         raise RuntimeError(f"{command[0]} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
     return done.stdout + done.stderr
+
+
+def fresh(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
 
 
 def agree(holds: object, how: str) -> str:

@@ -1,7 +1,7 @@
 """Time each step of a recipe, and `paraling predict`, on corpora of several sizes, start-up included."""
 
 import argparse
-import shutil
+import os
 import subprocess
 import sys
 import time
@@ -14,8 +14,9 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.corpora import CORPORA
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, fresh
 from paraling.corpus.data_dir import DataDir
+from paraling.corpus.from_folder import audio_under
 from paraling_cli.conf import ROOT
 
 
@@ -54,28 +55,31 @@ def costs(title: str, command: list[object], log: Path, by_stage: bool = False) 
     yield since(title, start, 0)
 
 
-def time_corpus(bench: Bench, name: str, options: list[str]) -> Iterator[Cost]:
-    audio, work = bench.work / "corpora" / name, bench.work / name
+def _made(bench: Bench, name: str) -> tuple[Path, Path]:
+    """The folder of audio, and what --corpus takes."""
+    audio = bench.work / "corpora" / name
     if not (audio / "made").exists():
         audio.mkdir(parents=True, exist_ok=True)
         (audio / "made").write_text(str(CORPORA[name](DataDir(bench.prepared / "data/all"), audio)))
-    shutil.rmtree(work, ignore_errors=True)
-    work.mkdir()
-    corpus = (audio / "made").read_text()
-    run: list[object] = [ROOT / "egs/TEMPLATE/run.sh", "--corpus", corpus, "--work-dir", work, "--test-folds", 6]
-    yield from costs("all", [*run, *options], work / "log", by_stage=True)
-    yield from costs("again, with nothing changed", [*run, *options], work / "log")
+    return audio, Path((audio / "made").read_text())
+
+
+def time_corpus(bench: Bench, name: str, options: list[str]) -> Iterator[Cost]:
+    audio, corpus = _made(bench, name) if name in CORPORA else (bench.corpus, bench.corpus)
+    work, recipe = fresh(bench.work / name), ROOT / "egs" / ("TEMPLATE" if name in CORPORA else name) / "run.sh"
+    run: list[object] = [recipe, "--corpus", corpus, "--work-dir", work, "--test-folds", 6, *options]
+    yield from costs("all", run, work / "log", by_stage=True)
+    yield from costs("again, with nothing changed", run, work / "log")
     if (model := work / "exp/label/model").exists():
-        yield from costs(
-            "predict, the first file", ["paraling", "predict", model, min(audio.glob("*.flac"))], work / "log"
-        )
+        largest = max(audio_under(audio), key=os.path.getsize)
+        yield from costs("predict, the largest file", ["paraling", "predict", model, largest], work / "log")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to run.sh.", allow_abbrev=False)
     parser.add_argument("corpus", type=Path, help="RAVDESS")
     parser.add_argument("work", type=Path, help="a folder for inputs and outputs")
-    parser.add_argument("shape", choices=CORPORA, help="the corpus to make from it")
+    parser.add_argument("shape", choices=["ravdess", *CORPORA], help="itself, or a corpus to make from it")
     args, options = parser.parse_known_args()
     print("| step | seconds | GiB |\n|---|--:|--:|")
     for cost in time_corpus(Bench(args.corpus.absolute(), args.work.absolute()), args.shape, options):

@@ -67,7 +67,7 @@ def _column_names() -> dict[str, list[str]]:
 
 
 class Descriptors(Extractor):
-    cost = 45
+    cost = 27
     needs = ("opensmile",)
 
     def extract(self, clip: Clip) -> Outputs:
