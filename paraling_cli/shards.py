@@ -13,11 +13,12 @@ from typing import TypeVar
 from paraling.corpus.data_dir import Tables, audio_sources
 from paraling.errors import UserError, some_of
 from paraling.features.base import Clip, batches
+from paraling.formats.audio import AudioSource
 from paraling_cli.digests import digest_of
 from paraling_cli.tasks import RECORDS, Task, discard
 
 Result = TypeVar("Result")
-BYTES_A_SHARD = 4 << 20
+BYTES_A_SHARD, BYTES_A_SECOND = 4 << 20, 16_000
 FEWEST, MOST = 4, 256
 STRETCH_SECONDS = 60
 
@@ -76,7 +77,8 @@ class Shards:
         files = audio_files(clips)
         if missing := [file for file in files if not os.path.isfile(file)]:
             raise UserError(f"wav.scp: no audio file at {some_of(missing)}.")
-        wanted = min(sum(map(os.path.getsize, files)) / BYTES_A_SHARD, len(clips) / 32, MOST)
+        self.sizes = {file: os.path.getsize(file) for file in files}
+        wanted = min(sum(self.sizes.values()) / BYTES_A_SHARD, len(clips) / 32, MOST)
         count = 2 ** math.ceil(math.log2(max(wanted, FEWEST)))
         self.clips: dict[str, list[Clip]] = defaultdict(list)
         for clip in clips:
@@ -84,7 +86,14 @@ class Shards:
 
     def task(self, folder: Path, name: str, make: Callable[[Path], None]) -> Task:
         clips = self.clips[name]
-        return Task(folder, name, make, audio_files(clips), details=digest_of(listing(clips)), weight=len(clips))
+        seconds = sum(self._rough_seconds(clip.source) for clip in clips)
+        return Task(folder, name, make, audio_files(clips), details=digest_of(listing(clips)), weight=seconds)
+
+    def _rough_seconds(self, source: AudioSource) -> float:
+        """Without reading it. Long work must start first, and count for more in the time left."""
+        if source.end > 0:
+            return source.end - source.start
+        return max(1, self.sizes.get(source.location, 0) / BYTES_A_SECOND)
 
     def each(
         self, name: str, compute: Callable[[list[Clip]], Iterable[Result]], batch: int = 1
