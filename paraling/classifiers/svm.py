@@ -121,7 +121,7 @@ def train_primals(
         )
         block[:] = solved.T.reshape(block.shape)
         bounded += soft.tolist()
-    by_fold = np.reshape(bounded, (len(folds), -1)).any(axis=1).tolist()
+    by_fold = map(any, np.reshape(bounded, (len(folds), -1)))
     return [Svms(fold[..., :-1], fold[..., -1], each) for fold, each in zip(models, by_fold, strict=True)]
 
 
