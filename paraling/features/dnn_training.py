@@ -186,9 +186,12 @@ class _Training:
                 if schedule.improved(accuracies[place]):
                     for kept, each in zip(best, self.parameters, strict=True):
                         kept[number] = each.detach()[place]
-            self._keep([place for place, schedule in enumerate(schedules.values()) if not schedule.finished])
-            if not (schedules := {number: each for number, each in schedules.items() if not each.finished}):
+            running = {number: schedule for number, schedule in schedules.items() if not schedule.finished}
+            if not running:
                 break
+            if len(running) < len(schedules):
+                self._keep([place for place, number in enumerate(schedules) if number in running])
+                schedules = running
         return best
 
 

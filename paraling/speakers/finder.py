@@ -79,7 +79,7 @@ class Dendrogram:
         sampled = np.random.default_rng(0).permutation(len(points)) < MOST_CLUSTERED
         points, others = points[sampled], points[~sampled]
         self.size, self.leaves = len(points), sampled.cumsum() - 1
-        blocks = np.array_split(others, 1 + len(others) // 1000) if len(others) else []
+        blocks = (others[start : start + 1000] for start in range(0, len(others), 1000))
         self.leaves[~sampled] = [leaf for block in blocks for leaf in (block @ points.T).argmax(axis=1)]
         if self.size <= 1:
             return
