@@ -1,4 +1,6 @@
-"""Intervals and paired tests for UAR. Speakers are resampled, as one speaker's utterances are not independent."""
+"""Intervals and paired tests for UAR. The evidence is the people, as one person's utterances are not independent."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -6,56 +8,121 @@ from paraling.evaluation.scores import Predictions
 from paraling.types import Floats
 
 RESAMPLES = 10_000
-FEWEST_SPEAKERS = 10  # below this an interval is only a rough guide
+FEWEST_SPEAKERS = 10  # below this, only a large difference can show
 BLOCK_VALUES = 1 << 22
+TAIL = 0.025
 
 
-def _by_speaker(predictions: Predictions) -> tuple[Floats, Floats]:
-    """Hits and utterances, speakers × classes, for the classes and speakers that have labels."""
-    labelled = predictions.truth >= 0
-    speakers = np.unique(np.array(predictions.speakers)[labelled], return_inverse=True)[1]
-    classes = np.unique(predictions.truth[labelled], return_inverse=True)[1]
-    hits, support = np.zeros((2, speakers.max(initial=-1) + 1, classes.max(initial=-1) + 1))
-    np.add.at(hits, (speakers, classes), (predictions.predicted == predictions.truth)[labelled])
-    np.add.at(support, (speakers, classes), 1)
-    return hits, support
+@dataclass(frozen=True)
+class Tally:
+    """Speakers × classes, for the speakers and classes that have labels."""
+
+    hits: Floats
+    support: Floats
+
+    @classmethod
+    def of(cls, predictions: Predictions) -> "Tally":
+        labelled = predictions.truth >= 0
+        speakers = np.unique(np.array(predictions.speakers)[labelled], return_inverse=True)[1]
+        classes = np.unique(predictions.truth[labelled], return_inverse=True)[1]
+        hits, support = np.zeros((2, speakers.max(initial=-1) + 1, classes.max(initial=-1) + 1))
+        np.add.at(hits, (speakers, classes), (predictions.predicted == predictions.truth)[labelled])
+        np.add.at(support, (speakers, classes), 1)
+        return cls(hits, support)
+
+    @property
+    def shares(self) -> Floats:
+        """Each speaker's part in each class."""
+        return self.support / self.support.sum(axis=0)
+
+    @property
+    def people(self) -> Floats:
+        """For each class, how many speakers with equal parts its own are worth (Kish)."""
+        return 1 / np.square(self.shares).sum(axis=0)
+
+    @property
+    def recalls(self) -> Floats:
+        return self.hits.sum(axis=0) / self.support.sum(axis=0)
+
+    @property
+    def residuals(self) -> Floats:
+        """How far each speaker pulls each recall, allowing for their own part in it (HC2)."""
+        pulls = (self.hits - self.recalls * self.support) / self.support.sum(axis=0)
+        return pulls / np.sqrt(np.maximum(1 - self.shares, 1e-9))
 
 
-def _block_sizes(speakers: int) -> list[int]:
-    return [len(block) for block in np.array_split(range(RESAMPLES), 1 + RESAMPLES * speakers // BLOCK_VALUES)]
+def _exact_margins(rates: Floats, trials: Floats) -> Floats:
+    """How far Clopper and Pearson's limits lie below and above each rate."""
+    from scipy.special import betaincinv
+
+    hits, misses = np.maximum(rates * trials, 1e-9), np.maximum((1 - rates) * trials, 1e-9)
+    return np.array([rates - betaincinv(hits, misses + 1, TAIL), betaincinv(hits + 1, misses, 1 - TAIL) - rates])
 
 
-def _half_width(hits: Floats, support: Floats) -> float:
-    """Student's t times the bootstrap's error. Its percentiles alone are too narrow for a few dozen speakers."""
-    from scipy.special import stdtrit
+def _correlation(covariance: Floats) -> Floats:
+    deviations = np.sqrt(np.maximum(covariance.diagonal(), 1e-30))
+    return covariance / np.outer(deviations, deviations)
 
-    speakers, rng, scores = len(hits), np.random.default_rng(0), []
-    if speakers < 2:
-        return np.nan
-    for size in _block_sizes(speakers):
-        drawn = rng.multinomial(speakers, np.full(speakers, 1 / speakers), size).astype(np.float64)
-        counts = drawn @ support
-        scores.append((drawn @ hits / np.maximum(counts, 1)).sum(axis=1) / (counts > 0).sum(axis=1))
-    return float(stdtrit(speakers - 1, 0.975) * np.concatenate(scores).std() * np.sqrt(speakers / (speakers - 1)))
+
+def _margin_of_mean(margins: Floats, correlation: Floats) -> Floats:
+    """Margins add up as deviations do (the method of variance estimates recovery)."""
+    return np.sqrt(np.sum(margins @ correlation * margins, axis=-1)) / len(correlation)
+
+
+def _margins(tally: Tally) -> Floats:
+    """How far the 95% interval reaches below and above UAR.
+
+    Each recall gets the exact binomial limits for the number of independent trials that would give its variance
+    over speakers (Korn and Graubard's method). That number lies between the class's people and its utterances.
+    """
+    from scipy.special import ndtri, stdtrit
+
+    recalls, overlap = tally.recalls, tally.shares.T @ tally.shares
+    people, coin = tally.people, recalls * (1 - recalls)
+    # A few people may agree by luck, so some of the estimate is what it would be if each were wholly right or wholly
+    # wrong: one person's worth, or up to two as people have one class each, and one mistake takes all their utterances.
+    doubt = np.minimum((1 + tally.support.max(axis=1).sum() / tally.support.sum()) / people, 1)
+    seen, assumed = tally.residuals * np.sqrt(1 - doubt), np.sqrt(coin * doubt)
+    covariance = seen.T @ seen + np.outer(assumed, assumed) * overlap
+    certainty = np.square(ndtri(TAIL) / stdtrit(np.maximum(people - 1, 1), TAIL))
+    trials = np.clip(certainty * coin / np.maximum(covariance.diagonal(), 1e-30), people, tally.support.sum(axis=0))
+    unseen = np.logical_or.outer(coin == 0, coin == 0)  # a class with no error, or no hit, shows no correlation
+    correlation = np.where(unseen, _correlation(overlap), _correlation(covariance).clip(0))
+    below, above = _margin_of_mean(_exact_margins(recalls, trials), correlation)
+    # An error must not raise the lower limit above that of a perfect score, nor a hit lower the upper one.
+    extreme = _margin_of_mean(1 - TAIL ** (1 / people), _correlation(overlap))
+    return np.array([max(below, recalls.mean() - 1 + extreme), max(above, extreme - recalls.mean())])
 
 
 def interval(predictions: Predictions) -> tuple[float, float]:
     """95% for UAR; NaN with fewer than two labelled speakers."""
-    hits, support = _by_speaker(predictions)
-    # With no errors every resample agrees, yet the error rate may be as high as 3/n.
-    margin = np.maximum(_half_width(hits, support), 3 / max(support.sum(), 1))
-    low, high = np.clip(predictions.uar + np.array([-1, 1]) * margin, 0, 1)
-    return float(low), float(high)
+    tally = Tally.of(predictions)
+    if len(tally.hits) < 2:
+        return np.nan, np.nan
+    below, above = _margins(tally)
+    return max(0, float(predictions.uar - below)), min(1, float(predictions.uar + above))
+
+
+def _margin_of_difference(first: Tally, second: Tally) -> float:
+    """The longer side of Newcombe's interval. The systems' correlation over speakers is discounted by one person."""
+    pulls = np.array([first.residuals.sum(axis=1), second.residuals.sum(axis=1)])
+    correlation = _correlation(pulls @ pulls.T)[0, 1] * (1 - 1 / first.people.min())
+    own, other = _margins(first), _margins(second)[::-1]
+    return float(np.sqrt(np.max(own**2 + other**2 - 2 * correlation * own * other)))
 
 
 def paired_test(first: Predictions, second: Predictions) -> tuple[float, float, float]:
-    """The first's UAR less the second's, the half-width of its 95% interval, and a two-sided p.
+    """The first's UAR less the second's, the half-width of a 95% interval for that, and a two-sided p.
 
     The difference is a sum over speakers. If the systems were alike, each term's sign would be a coin's toss.
     """
-    (first_hits, support), (second_hits, _) = _by_speaker(first), _by_speaker(second)
-    terms = ((first_hits - second_hits) / support.sum(axis=0)).mean(axis=1)
+    tallies = Tally.of(first), Tally.of(second)
+    terms = ((tallies[0].hits - tallies[1].hits) / tallies[0].support.sum(axis=0)).mean(axis=1)
     rng = np.random.default_rng(0)
-    tossed = np.concatenate([rng.choice([-1, 1], (size, len(terms))) @ terms for size in _block_sizes(len(terms))])
-    p = (1 + np.sum(np.abs(tossed) >= abs(terms.sum()) - 1e-12)) / (1 + RESAMPLES)
-    return float(terms.sum()), _half_width(first_hits - second_hits, support), float(p)
+    blocks = np.array_split(np.arange(RESAMPLES), 1 + RESAMPLES * len(terms) // BLOCK_VALUES)
+    tossed = np.concatenate([rng.choice([-1, 1], (len(block), len(terms))) @ terms for block in blocks])
+    # The few people of a rare class may hide a difference that offsets one in the others. The allowance for that is
+    # half of what one of them weighs beyond an average speaker, and so is 0 where all weigh the same.
+    allowance = max(0, 1 / (len(tallies[0].people) * tallies[0].people.min()) - 1 / len(terms)) / 2
+    p = (1 + np.sum(np.abs(tossed) >= abs(terms.sum()) - allowance - 1e-12)) / (1 + RESAMPLES)
+    return float(terms.sum()), _margin_of_difference(*tallies), float(p)
