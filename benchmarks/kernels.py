@@ -64,9 +64,10 @@ def choosing_c(bench: Bench) -> Iterator[Row]:
 
     keep = bench.train.speakers < 12
     vectors = standardized([np.vstack(bench.features("compare", len(keep)))[keep]])[0]
-    labels, groups = bench.train.labels[keep], bench.train.speakers[keep] % 4
-    settings = options(SvmOptions, svm_search="grid", svm_multiclass="one-vs-one")
-    ours, search = timed(lambda: Search(vectors, labels, 8, [groups == group for group in range(4)], settings, 0), 3)
+    train = bench.train.subset(keep)
+    labels, groups = train.labels, train.speakers % 4
+    settings = options(SvmOptions, choose="best", svm_search="grid", svm_multiclass="one-vs-one")
+    ours, search = timed(lambda: Search(vectors, train, [groups == group for group in range(4)], settings, 0), 3)
     svm = SVC(kernel="linear", class_weight="balanced")
     grid = GridSearchCV(
         svm, {"C": settings.svm_c}, scoring="balanced_accuracy", cv=PredefinedSplit(groups), refit=False

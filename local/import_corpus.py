@@ -5,7 +5,6 @@ from paraling.corpus.entries import ImportOptions, tables_of
 from paraling.corpus.from_folder import read_folder_corpus
 from paraling.corpus.from_kaldi import read_kaldi_corpus, split_dirs
 from paraling.corpus.from_table import read_table_corpus
-from paraling.features.base import Extractor
 from paraling.features.registry import STREAMS
 from paraling_cli.importing import import_corpus, run_importer
 from paraling_cli.options import Scope
@@ -16,7 +15,7 @@ def main(step: Step) -> None:
     corpus, options, targets = step.args.corpus, step.settings[ImportOptions], step.settings[Scope].targets
     if corpus.is_dir() and split_dirs(corpus):
         streams = (STREAMS[name] for name in step.settings[Scope].streams)
-        reads_text = any(issubclass(stream, Extractor) and stream.reads_text for stream in streams)
+        reads_text = any(stream.reads_text for stream in streams)
         tables, left_out = read_kaldi_corpus(corpus, options.audio_root, targets, reads_text)
         if left_out:
             step.say(f"  Not imported, as some split lacks them and this run does not use them: {' '.join(left_out)}")

@@ -13,7 +13,7 @@ from paraling.errors import UserError
 if TYPE_CHECKING:
     from paraling.model.predictor import Model
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 __all__ = ["UserError", "load_model"]
 
 

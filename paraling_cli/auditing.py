@@ -76,7 +76,7 @@ def examine(step: Step, tables: Tables, audio: dict[str, Measurement]) -> tuple[
     audit = Audit(tables, audio, targets)
     if problems := list(audit.label_problems()):
         return audit, [], problems
-    folds = make_folds(tables, targets[0], step.settings[FoldOptions])
+    folds = make_folds(tables, targets, step.settings[FoldOptions])
     return audit, folds, list(audit.problems(folds))
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from paraling.corpus.data_dir import DataDir
-from paraling.errors import UserError
+from paraling.errors import UserError, some_of
 from paraling.features.base import Extractor
 from paraling.formats.archive import ArchiveWriter
 from paraling.formats.state import save_state
@@ -58,7 +58,7 @@ def _join_shards(parts: list[Path], out: Path) -> None:
                         shutil.copyfileobj(source, joined)
 
 
-def extract(step: Step, title: str, extractors: dict[str, Extractor]) -> None:
+def extract(step: Step, title: str, extractors: dict[str, Extractor], with_text: bool = True) -> None:
     if not extractors:
         return
     data = corpus_dir(step.args.data)
@@ -66,22 +66,22 @@ def extract(step: Step, title: str, extractors: dict[str, Extractor]) -> None:
     tables = {name: data.table(name) for name in ("wav.scp", "segments", "text") if data.has(name)}
     if not tables["wav.scp"]:
         raise UserError(f"{data.path} lists no utterances.")
-    needs = {name: each.reads_text and "text" in tables for name, each in extractors.items()}
+    needs = {name: with_text and each.reads_text and "text" in tables for name, each in extractors.items()}
     by_need = {need: Shards(clips_of(tables, need)) for need in set(needs.values())}
     shards = {name: by_need[need] for name, need in needs.items()}
     tasks = []
     for name, extractor in extractors.items():
-        files = extractor.files()
+        files, folder = extractor.files(), step.args.feats / name
+        if inside := [file for file in files if file.resolve().parent == folder.resolve()]:
+            raise UserError(f"`{name}` reads {some_of(inside)}, and writes its own files there. Move yours elsewhere.")
         for shard in shards[name].clips:
-            task = shards[name].task(
-                step.args.feats / name, shard, partial(_extract_shard, extractor, shards[name], shard)
-            )
+            task = shards[name].task(folder, shard, partial(_extract_shard, extractor, shards[name], shard))
             task.inputs, task.options = [*task.inputs, *files], [extractor.options]
             task.weight *= extractor.cost
             tasks.append(task)
         if extractor.precomputes:
             make = partial(_precompute, extractor)
-            tasks.append(Task(step.args.feats / name, "precomputed", make, files, [extractor.options]))
+            tasks.append(Task(folder, "precomputed", make, files, [extractor.options]))
     step.run(f"{title} ({', '.join(extractors)})", tasks)
     joins = []
     for name in extractors:

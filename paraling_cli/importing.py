@@ -7,7 +7,7 @@ import numpy as np
 
 from paraling.corpus.data_dir import DataDir, Tables, in_audio_order, number_by_appearance, subset_tables
 from paraling.corpus.entries import UNKNOWN_SPEAKER, ImportOptions
-from paraling.corpus.folds import FoldOptions, scored_split
+from paraling.corpus.folds import FoldOptions, leading_target, scored_split
 from paraling.errors import Problem, UserError, report
 from paraling.features.voice import describe_voice
 from paraling.formats.audio import AudioSource
@@ -16,7 +16,7 @@ from paraling.speakers.finder import group_voices
 from paraling.types import Options
 from paraling_cli.auditing import examine, measure_audio, scan, stop_for
 from paraling_cli.joining import join_chunks
-from paraling_cli.layout import check_scope
+from paraling_cli.layout import check_scope, refuse_written_corpus
 from paraling_cli.options import Scope
 from paraling_cli.preparers import write_corpus
 from paraling_cli.step import Step, run_step
@@ -50,7 +50,7 @@ def _guess_speakers(step: Step, tables: Tables, checksums: dict[str, str], how: 
     if how == "distinct":
         return recordings
     vectors = scan(step, "voices", tables, voice, list[float])[0]
-    splits, labels = tables.get("utt2split", {}), tables[f"utt2{step.settings[Scope].targets[0]}"]
+    splits, labels = tables.get("utt2split", {}), tables[f"utt2{leading_target(step.settings[Scope].targets)}"]
     speaker_of: dict[str, str] = {}
     for split in sorted({splits.get(key, "all") for key in checksums}):
         keys = [key for key in in_audio_order(checksums) if splits.get(key, "all") == split]
@@ -103,6 +103,7 @@ def run_importer(main: Callable[[Step], None], description: str | None) -> None:
         check_scope(step.settings[Scope])
         if not step.args.corpus.exists():
             raise UserError("Give the corpus with --corpus. This recipe has nothing to download.")
+        refuse_written_corpus(step.args.corpus, step.args.data)
         main(step)
 
     run_step(checked, description, "corpus data", [Scope, ImportOptions, RepairOptions, FoldOptions])

@@ -1,6 +1,7 @@
 """Where an experiment keeps things, and what its options call for."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,12 +14,14 @@ from paraling.features.registry import STREAMS
 from paraling.formats.tables import read_table
 from paraling.speakers.options import ClusterOptions, StandardizeOptions
 from paraling.types import Options
-from paraling_cli.options import Scope, Settings
+from paraling_cli.options import ExportOptions, Scope, Settings, TaskOptions
 from paraling_cli.step import Step
 
 GLOBAL = "-global"
+RECOGNIZED = "-recognized"
 FINAL = "final"
 FUSION = "fusion"
+WRITTEN_IN_DATA = r"all|(fold|final)\d+|chunks|joined|scan|log"
 HALVES = ("half1", "half2")
 RESERVED_TARGETS = {
     "checksum",
@@ -33,7 +36,12 @@ RESERVED_TARGETS = {
     "split",
     "task",
 }
-STREAM_GROUPS: list[type[Options]] = [Scope, EnsembleOptions, *(stream.options_type for stream in STREAMS.values())]
+STREAM_GROUPS: list[type[Options]] = [
+    Scope,
+    TaskOptions,
+    EnsembleOptions,
+    *(stream.options_type for stream in STREAMS.values()),
+]
 
 
 def check_scope(scope: Scope) -> None:
@@ -43,6 +51,13 @@ def check_scope(scope: Scope) -> None:
         if target in RESERVED_TARGETS or not re.fullmatch(r"\w[\w-]*", target):
             reserved = ", ".join(sorted(RESERVED_TARGETS))
             raise UserError(f"--targets: {target!r} cannot name a target. Use letters and digits, but not {reserved}.")
+
+
+def refuse_written_corpus(corpus: Path, data: Path, *outputs: Path) -> None:
+    """The corpus may lie in `data`, as Kaldi's do, but not in a folder that a run writes."""
+    for folder in *(path for path in data.glob("*") if re.fullmatch(WRITTEN_IN_DATA, path.name)), *outputs:
+        if corpus.resolve().is_relative_to(folder.resolve()):
+            raise UserError(f"The run writes {folder}, and so would change the corpus. Give another --work-dir.")
 
 
 def chosen_streams(settings: Settings) -> dict[str, Features]:
@@ -59,11 +74,20 @@ def needs_speakers(settings: Settings) -> bool:
     return settings[StandardizeOptions].standardize != "global"
 
 
+def needs_views(settings: Settings) -> bool:
+    """Whether speakers or foreign conditions are found by what the training voices teach."""
+    clustering = settings[ClusterOptions]
+    learned = clustering.test_speakers == "cluster" and clustering.cluster_method == "learned"
+    return learned or settings[StandardizeOptions].speaker_shrinkage
+
+
 def needed_frames(settings: Settings) -> set[str]:
     streams = chosen_streams(settings).values()
     kinds = {stream.frames for stream in streams if isinstance(stream, FittedStream | ByProduct)}
-    if needs_speakers(settings) and (clustering := settings[ClusterOptions]).test_speakers == "cluster":
-        kinds.add("mfcc" if clustering.cluster_method == "glr" else "voice")
+    if needs_speakers(settings):
+        clustering = settings[ClusterOptions]
+        kinds |= {"mfcc"} if clustering.test_speakers == "cluster" and clustering.cluster_method == "glr" else set()
+        kinds |= {"voice"} if needs_views(settings) else set()
     return {settings[EnsembleOptions].dnn_frames if kind == POSTERIORS else kind for kind in kinds}
 
 
@@ -103,6 +127,28 @@ class Layout:
     def runs(self) -> list[tuple[str, Fold]]:
         return [(target, fold) for target in self.targets for fold in self.folds]
 
+    @cached_property
+    def _tasks_of_streams(self) -> dict[str, set[str]]:
+        """For the streams that serve in some tasks only."""
+        tasks = defaultdict(set)
+        for stream, _, task in (pair.partition(":") for pair in self.step.settings[TaskOptions].fusion_tasks):
+            tasks[stream].add(task)
+        if unknown := set().union(*tasks.values()) - {fold.task for fold in self.folds_named("")}:
+            raise UserError(f"--fusion-tasks: the corpus has no task {some_of(sorted(unknown))}.")
+        return tasks
+
+    def streams_in(self, fold: Fold) -> dict[str, Features]:
+        """Those that are fused in the fold's task. No other is trained there."""
+        limits = self._tasks_of_streams
+        fused = {name: stream for name, stream in self.streams.items() if fold.task in limits.get(name, [fold.task])}
+        return fused or self.streams
+
+    def trains_dnn(self, fold: Fold) -> bool:
+        return any(map(uses_dnn, self.streams_in(fold).values()))
+
+    def dnn_runs(self) -> list[tuple[str, Fold]]:
+        return [(target, fold) for target, fold in self.runs() if self.trains_dnn(fold)]
+
     def features(self, name: str, output: str = "feats") -> Path:
         """The scp of features that need no fitting."""
         return self.step.args.feats / name / f"{output}.scp"
@@ -121,10 +167,19 @@ class Layout:
         halves = uses_dnn(stream) and self.step.settings[EnsembleOptions].dnn_protocol == "halves"
         return HALVES if halves else ("",)
 
+    def is_transcribed(self, stream: Features, fold: Fold) -> bool:
+        """Whether the stream can read transcripts that the corpus supplies."""
+        return stream.reads_text and fold.train.has("text")
+
+    def recognizes(self, stream: Features, fold: Fold) -> bool:
+        """New audio comes without transcripts, so the model to export learns from those that it will make itself."""
+        wanted = self.step.settings[ExportOptions].export_transcripts == "recognized"
+        return wanted and fold.name.startswith(FINAL) and self.is_transcribed(stream, fold)
+
     def vectors(self, name: str, target: str, fold: Fold, part: str) -> dict[int, Path]:
         """The scp of a stream's utterance vectors at each of its sizes."""
         stream = self.streams[name]
         if not isinstance(stream, FittedStream):
-            return {0: self.features(name)}
+            return {0: self.features(name + RECOGNIZED if self.recognizes(stream, fold) else name)}
         folder = self.exp / (target if uses_dnn(stream) else "shared") / fold.name / name / part
         return {size: folder / str(size) / "feats.scp" for size in sorted(stream.sizes())} or {0: folder / "feats.scp"}

@@ -27,6 +27,9 @@ def build_parser() -> argparse.ArgumentParser:
         "table with the columns path and speaker (default: each file is judged alone)",
     )
     predict.add_argument(
+        "--transcripts", type=Path, metavar="TABLE", help="with the columns path and text, for a model that reads them"
+    )
+    predict.add_argument(
         "--window", type=float, metavar="SECONDS", help="predict along time, in windows of this length"
     )
     predict.add_argument("--hop", type=float, metavar="SECONDS", help="between windows (default: half a window)")

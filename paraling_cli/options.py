@@ -38,6 +38,10 @@ class Scope(Options, frozen=True):
     folds: tuple[Count | Literal["final"], ...]
 
 
+class TaskOptions(Options, frozen=True):
+    fusion_tasks: tuple[Annotated[str, msgspec.Meta(pattern="^[a-z]+:.")], ...]
+
+
 class OutputOptions(Options, frozen=True):
     submission: Literal["none", "csv", "arff"]
     submission_name: Literal["file", "utt"]
@@ -50,6 +54,7 @@ class ReportOptions(Options, frozen=True):
 
 class ExportOptions(Options, frozen=True):
     export_from: Count | Literal["all", "none"]
+    export_transcripts: Literal["recognized", "supplied"]
 
 
 class Settings:

@@ -1,7 +1,5 @@
 """A fold's fitted state, gathered into a model's folder."""
 
-import csv
-import io
 import shutil
 from pathlib import Path
 from typing import Any
@@ -17,9 +15,11 @@ from paraling.features.base import ByProduct, Extractor, Features, FittedStream
 from paraling.features.dnn_options import EnsembleOptions
 from paraling.features.pretrained import model_files, pinned
 from paraling.formats.state import load_state, rebuild
-from paraling.formats.tables import read_text
-from paraling.model.store import FORMAT_VERSION, INSIDE, Manifest, Score, StreamEntry, write_manifest
+from paraling.formats.tables import read_lines
+from paraling.model.store import FORMAT_VERSION, INSIDE, Manifest, StreamEntry, write_manifest
+from paraling.speakers.conditions import ConditionFinder
 from paraling.speakers.finder import SpeakerFinder
+from paraling_cli.expectation import expected_score
 from paraling_cli.extraction import PRECOMPUTED
 from paraling_cli.layout import FUSION, GLOBAL, Fold, Layout, needs_speakers, uses_dnn
 from paraling_cli.options import path_options
@@ -29,9 +29,9 @@ OPENSMILE_LIMIT = "Built on openSMILE features, whose licence (audEERING Researc
 CORPUS_LIMIT = "The licence of the training corpus applies, and the model holds statistics of its recordings."
 
 
-def finder_file(layout: Layout, fold: Fold) -> list[Path]:
-    path = layout.speakers(fold).path / "finder.npz"
-    return [path] if needs_speakers(layout.step.settings) and path.is_file() else []
+def finder_files(layout: Layout, fold: Fold) -> list[Path]:
+    paths = [layout.speakers(fold).path / name for name in ("finder.npz", "conditions.npz")]
+    return [path for path in paths if path.is_file()] if needs_speakers(layout.step.settings) else []
 
 
 def _portable_options(stream: Features, folder: Path, out: Path) -> dict[str, Any]:
@@ -57,19 +57,6 @@ def _portable_options(stream: Features, folder: Path, out: Path) -> dict[str, An
     return values
 
 
-def _expected(layout: Layout, target: str) -> dict[str, Score]:
-    rows = csv.DictReader(io.StringIO(read_text(layout.exp / "results.csv")))
-    return {
-        row["system"]: Score(
-            float(row["uar"]) if row["uar"] else None,
-            (float(row["uar_low"]), float(row["uar_high"])) if row["uar_low"] else None,
-            float(row["cv_uar"]),
-        )
-        for row in rows
-        if row["target"] == target and row["system"] in (FUSION, FUSION + GLOBAL)
-    }
-
-
 def pack(layout: Layout, target: str, fold: Fold, out: Path) -> None:
     systems, train = layout.systems(target, fold), fold.train.training_set(target)
     fused = list(SystemFiles(systems, FUSION).summary().weights)
@@ -77,14 +64,19 @@ def pack(layout: Layout, target: str, fold: Fold, out: Path) -> None:
     for name in FUSION, FUSION + GLOBAL:
         weights = rebuild(Fusion, load_state(shutil.copyfile(systems / f"{name}.npz", out / f"{name}.npz"))).weights
         needed |= set(np.array(fused)[weights > 0].tolist())
-    for path in finder_file(layout, fold):
-        needed |= rebuild(SpeakerFinder, load_state(shutil.copyfile(path, out / path.name))).whitenings.keys()
+    weighted = set(needed)
+    for path in finder_files(layout, fold):
+        state = load_state(shutil.copyfile(path, out / path.name))
+        needed |= set(
+            rebuild(SpeakerFinder, state).whitenings if path.stem == "finder" else rebuild(ConditionFinder, state).views
+        )
 
     entries, dnn, frames, licences = {}, {}, set(), [CORPUS_LIMIT]
     for name in (name for name in layout.streams if name in needed):
         stream = layout.streams[name]
         (out / name).mkdir()
-        shutil.copyfile(systems / f"{name}.npz", out / name / "svm.npz")
+        if name in fused:  # otherwise it only helps to find speakers
+            shutil.copyfile(systems / f"{name}.npz", out / name / "svm.npz")
         options = _portable_options(stream, out / name, out)
         entries[name] = StreamEntry(options, [part or "all" for part in layout.parts(stream)])
         licences += [
@@ -111,22 +103,24 @@ def pack(layout: Layout, target: str, fold: Fold, out: Path) -> None:
             )
         if isinstance(stream, FittedStream | ByProduct):
             frames.add(dnn["frames"] if uses_dnn(stream) else stream.frames)
-    licences += [OPENSMILE_LIMIT] * ("lld" in frames)
-    sizes = {"utterances": len(train.utterances), "speakers": int(train.speakers.max()) + 1}
-    expected = _expected(layout, target)
-    write_manifest(
-        out,
-        Manifest(
-            FORMAT_VERSION,
-            f"paraling {__version__}",
-            target,
-            fold.task,
-            train.classes,
-            sizes,
-            expected,
-            licences,
-            entries,
-            fused,
-            dnn,
+    if "lld" in frames:
+        licences.append(OPENSMILE_LIMIT)
+    manifest = Manifest(
+        format_version=FORMAT_VERSION,
+        written_by=f"paraling {__version__}",
+        target=target,
+        task=fold.task,
+        classes=train.classes,
+        trained_on={"utterances": len(train.utterances), "speakers": int(train.speakers.max()) + 1},
+        expected={system: expected_score(layout, target, fold, system) for system in (FUSION, FUSION + GLOBAL)},
+        licences=licences,
+        streams=entries,
+        fused=fused,
+        dnn=dnn,
+        caveats=read_lines(layout.step.args.data / "caveats.txt"),
+        needs_transcripts=any(
+            layout.is_transcribed(layout.streams[name], fold) and not layout.recognizes(layout.streams[name], fold)
+            for name in weighted
         ),
     )
+    write_manifest(out, manifest)

@@ -4,13 +4,14 @@ import argparse
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from paraling.corpus.entries import recording_ids
-from paraling.corpus.from_folder import audio_under
+from paraling.corpus.from_folder import AUDIO_SUFFIXES, audio_under
 from paraling.corpus.from_table import locate
 from paraling.errors import UserError, some_of
 from paraling.features.base import Clip
@@ -19,18 +20,39 @@ from paraling.formats.phones import Phone, write_textgrid
 from paraling.formats.sheets import read_columns
 from paraling.formats.tables import csv_writer
 from paraling.model.predictor import Model, Prediction, Window, clip_of
+from paraling_cli.backups import check_output, write_output
 from paraling_cli.jobs import explain
 
 
-def _speaker_of(how: str, files: list[Path]) -> Callable[[Path], str]:
-    if how == "folder":
-        return lambda file: str(file.absolute().parent)
-    table = Path(how)
-    rows = read_columns(table, ["path", "speaker"])
-    named = {file.resolve(): speaker for _, (path, speaker) in rows if (file := locate(path, table.parent.absolute()))}
+def _column_of(table: Path, column: str, files: list[Path]) -> Callable[[Path], str]:
+    rows = read_columns(table, ["path", column])
+    named = {file.resolve(): cell for _, (path, cell) in rows if (file := locate(path, table.parent.absolute()))}
     if unnamed := [file for file in files if file.is_file() and not named.get(file.resolve())]:
-        raise UserError(f"{table} names no speaker for {some_of(unnamed)}.")
+        raise UserError(f"{table} gives no {column} for {some_of(unnamed)}.")
     return lambda file: named[file.resolve()]
+
+
+def _speaker_of(how: str | None, files: list[Path]) -> Callable[[Path], str]:
+    if how in (None, "cluster", "folder"):
+        return lambda file: str(file.absolute().parent)
+    return _column_of(Path(how), "speaker", files)
+
+
+def _check_arguments(args: argparse.Namespace, files: list[Path]) -> None:
+    if (args.hop is not None or args.textgrid or args.plot) and args.window is None:
+        raise UserError("--hop, --textgrid and --plot go with --window.")
+    if args.window is not None and (args.speakers or args.transcripts):
+        raise UserError("--speakers and --transcripts do not go with --window, as each window is judged alone.")
+    if args.textgrid:
+        if args.textgrid.suffix.lower() in AUDIO_SUFFIXES:
+            raise UserError(f"--textgrid names the TextGrid to write, but {args.textgrid} is a recording's name.")
+        check_output(args.textgrid, ".TextGrid", files)
+    if args.plot:
+        from paraling.evaluation.plotting import picture_kind
+
+        check_output(args.plot, f".{picture_kind(args.plot)}", files)
+    if (args.textgrid or args.plot) and len(files) != 1:
+        raise UserError("--textgrid and --plot take one recording.")
 
 
 def _draw_windows(args: argparse.Namespace, file: Path, windows: list[Window], model: Model) -> None:
@@ -38,26 +60,22 @@ def _draw_windows(args: argparse.Namespace, file: Path, windows: list[Window], m
     if args.textgrid:  # each moment goes to the window whose centre is nearest
         edges = [0, *((before + after) / 2 for before, after in pairwise(centres)), windows[-1].end]
         marks = [Phone(*span, window.label) for span, window in zip(pairwise(edges), windows, strict=True)]
-        write_textgrid(args.textgrid, model.manifest.target, marks)
+        write_output(args.textgrid, partial(write_textgrid, tier=model.manifest.target, marks=marks))
     if args.plot:
         from paraling.evaluation.plotting import save_figure
         from paraling.evaluation.timelines import windows_figure
 
         posteriors = np.array([list(window.probabilities.values()) for window in windows])
-        save_figure(windows_figure(file.name, centres, posteriors, model.classes), args.plot)
+        write_output(args.plot, partial(save_figure, windows_figure(file.name, centres, posteriors, model.classes)))
 
 
 def predict(args: argparse.Namespace) -> None:
     found = {path: audio_under(path) if path.is_dir() else [path] for path in args.audio}
     files = list(dict.fromkeys(file for listed in found.values() for file in listed))
     windowed = args.window is not None
-    if (args.hop is not None or args.textgrid or args.plot) and not windowed:
-        raise UserError("--hop, --textgrid and --plot go with --window.")
-    if windowed and args.speakers:
-        raise UserError("--speakers does not go with --window, as each window is judged alone.")
-    if (args.textgrid or args.plot) and len(files) != 1:
-        raise UserError("--textgrid and --plot take one recording.")
-    speaker_of = _speaker_of(args.speakers, files) if args.speakers not in (None, "cluster") else lambda _: ""
+    _check_arguments(args, files)
+    speaker_of = _speaker_of(args.speakers, files)
+    text_of = _column_of(args.transcripts, "text", files) if args.transcripts else lambda _: None
     model, ids, write_row = Model(args.model, args.device), recording_ids(files), csv_writer(sys.stdout)
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     failures: list[str] = []
@@ -75,6 +93,7 @@ def predict(args: argparse.Namespace) -> None:
             except (UserError, OSError) as error:
                 fail(explain(error))
                 continue
+            clip.text = text_of(file)
             waiting.append(file)
             speakers.append(speaker_of(file))
             yield clip
@@ -96,9 +115,14 @@ def predict(args: argparse.Namespace) -> None:
                 answer(file, window, window.start, window.end)
                 windows.append(window)
             _draw_windows(args, file, windows, model)
+    elif args.speakers:
+        predictions = model.judge_by_speaker(readable(), "cluster" if args.speakers == "cluster" else speakers)
+        for prediction in predictions:
+            answer(waiting.popleft(), prediction)
+        share = sum(each.by_speaker for each in predictions) / max(len(predictions), 1)
+        print(f"paraling: {share:.0%} of the audio was standardised by speaker.", file=sys.stderr)
     else:
-        how = "cluster" if args.speakers == "cluster" else speakers
-        for prediction in model.judge_by_speaker(readable(), how) if args.speakers else model.judge_alone(readable()):
+        for prediction in model.judge_alone(readable()):
             answer(waiting.popleft(), prediction)
     if failures:
         sys.exit(1)

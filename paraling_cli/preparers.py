@@ -10,10 +10,11 @@ from paraling.corpus.data_dir import Tables
 from paraling.errors import UserError
 from paraling.formats.tables import write_table
 from paraling_cli.digests import digest_of
+from paraling_cli.layout import refuse_written_corpus
 from paraling_cli.options import Parser
 from paraling_cli.progress import Progress
 from paraling_cli.step import Step, plain_failures
-from paraling_cli.tasks import Task, back_up, read_record
+from paraling_cli.tasks import Task, read_record
 
 
 def fetch_zip(url: str, md5: str, corpus: Path) -> None:
@@ -63,9 +64,6 @@ def write_corpus(step: Step, folder: Path, tables: Tables, texts: dict[str, str]
     if edited and record and record.details == task.details and len(present) == len(ours):
         step.say(f"  {folder}: keeping your edits to {', '.join(edited)}")
         return
-    if edited:
-        backup = back_up(folder, edited)
-        step.say(f"  {folder}: your {', '.join(edited)} will be replaced; there is a copy in {backup}")
     step.run(str(folder), [task], here=True)
 
 
@@ -82,6 +80,7 @@ def run_preparer(
         parser.add_argument("data", type=Path, nargs="?", default="data", help="`prepare` writes all/ in this folder")
         args = parser.read(sys.argv[1:])
         if args.action == "prepare":
+            refuse_written_corpus(args.corpus, args.data)
             write_corpus(
                 Step(args, args.data, None),
                 args.data / "all",

@@ -14,6 +14,7 @@ from paraling.corpus.data_dir import Tables, audio_sources
 from paraling.errors import UserError, some_of
 from paraling.features.base import Clip, batches
 from paraling.formats.audio import AudioSource
+from paraling_cli.backups import naming_backups
 from paraling_cli.digests import digest_of
 from paraling_cli.tasks import RECORDS, Task, discard
 
@@ -109,6 +110,7 @@ class Shards:
             raise UserError("\n".join(problems))
 
     def discard_others(self, folder: Path) -> None:
-        for path in (folder / RECORDS).glob("shard*.json"):
-            if path.stem not in self.clips:
-                discard(path)
+        with naming_backups([folder]):
+            for path in (folder / RECORDS).glob("shard*.json"):
+                if path.stem not in self.clips:
+                    discard(path)

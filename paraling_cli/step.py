@@ -15,9 +15,10 @@ from paraling.errors import UserError
 from paraling.formats.archive import Archive
 from paraling.types import Options
 from paraling_cli import jobs
+from paraling_cli.backups import naming_backups
 from paraling_cli.digests import Digests
 from paraling_cli.options import JobOptions, Parser, settings_of
-from paraling_cli.tasks import Lineage, Task, as_recorded
+from paraling_cli.tasks import Lineage, Record, Task, as_recorded
 
 FOLDERS = {
     "corpus": "the corpus",
@@ -99,15 +100,19 @@ class Step:
         if pending:
             jobs.use_one_thread()
             vars(self).pop("lineage", None)  # it has read records that are about to change
-            if here:
-                for task, record in pending:
-                    task.execute(record)
-            else:
-                with self._new_queue() as queue:
-                    jobs.submit(title, pending, queue, self.logs / f"{self.name}.JOB.log", self.settings[JobOptions])
+            with naming_backups(task.folder for task, _ in pending):
+                self._execute(title, pending, here)
         if not quiet:
             done = f"made {len(pending)} of {len(tasks)} in {time.monotonic() - started:.1f} s"
             self.say(f"  {title}: {done if pending else 'up to date'}")
+
+    def _execute(self, title: str, pending: list[tuple[Task, Record]], here: bool) -> None:
+        if here:
+            for task, record in pending:
+                task.execute(record)
+        else:
+            with self._new_queue() as queue:
+                jobs.submit(title, pending, queue, self.logs / f"{self.name}.JOB.log", self.settings[JobOptions])
 
     @contextmanager
     def _new_queue(self) -> Iterator[Path]:

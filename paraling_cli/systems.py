@@ -1,5 +1,6 @@
 """A system's files in one fold: test posteriors, out-of-fold posteriors, and what was chosen."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,12 @@ class Summary(msgspec.Struct):
     chosen: list[Point] = []
     tried: list[Point] = []
     weights: dict[str, float] = {}
+    by_speaker: float | None = None  # the share of the test set that was standardised so; None if it is not recorded
+    by_conditions: float = 0  # and the share that was first standardised as one group of foreign conditions
+
+    @property
+    def share_by_speaker(self) -> float:
+        return 0 if self.test_speakers == "none" else math.nan if self.by_speaker is None else self.by_speaker
 
 
 def speakers_used(summaries: Iterable[Summary]) -> str:

@@ -21,6 +21,7 @@ import msgspec
 from paraling import __version__
 from paraling.errors import UserError, some_of
 from paraling.types import Options
+from paraling_cli.backups import back_up
 from paraling_cli.conf import flag, spell
 from paraling_cli.digests import Digests, file_digest, write_atomically
 
@@ -61,21 +62,19 @@ def records_in(folder: Path) -> Iterator[tuple[Path, Record]]:
 
 
 def discard(record_path: Path) -> None:
-    """Delete a record, and the files that it says we made."""
+    """Delete a record, and the files that it says we made. Any that has been edited since is backed up."""
+    folder = record_path.parents[1].absolute()
     if record := read_record(record_path):
-        for name in record.outputs:
-            (record_path.parents[1] / name).unlink(missing_ok=True)
+        follow_move(record_path, record)
+        present = [name for name in record.outputs if (folder / name).is_file()]
+        finished = [name for name in present if record.outputs[name]]
+        if edited := [
+            name for name in finished if file_digest(os.path.join(record.folder, name)) != record.outputs[name]
+        ]:
+            back_up(folder, edited)
+        for name in present:
+            (folder / name).unlink()
     record_path.unlink(missing_ok=True)
-
-
-def back_up(folder: Path, names: list[str]) -> Path:
-    """Copies files that we did not make, or that the user has edited, before they are replaced."""
-    (folder / ".backup").mkdir(exist_ok=True)
-    backup = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=folder / ".backup"))
-    for name in names:
-        (backup / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(folder / name, backup / name)
-    return backup
 
 
 def _repoint(scp: Path, old_folder: str, new_folder: str) -> None:
@@ -147,7 +146,7 @@ class Task:
             record.folder = str(records.parent)
             discard(self.record_path)
             if foreign := [name for name in files if (self.folder / name).is_file()]:
-                print(f"  Replacing {some_of(foreign)}; there is a copy in {back_up(self.folder, foreign)}")
+                back_up(self.folder, foreign)
             # Names the files as ours, and the task as unfinished, in case the run is killed while they move.
             unfinished = msgspec.structs.replace(record, version="", outputs=dict.fromkeys(files, ""))
             write_atomically(self.record_path, msgspec.json.encode(unfinished))

@@ -22,6 +22,7 @@ def read_predictions(exp: Path, target: str, system: str) -> Predictions:
         csv.reader(io.StringIO(read_text(folder / name))) for name in ("truth.csv", f"predictions/{system}.csv")
     )
     classes, predicted = header[3:], {row[0]: row[2] for row in answers}
+    truth = [row for row in truth if row[0] in predicted]  # a system may serve in some tasks only
     try:
         labels = np.array([classes.index(label) if label else -1 for _, _, label in truth])
         guesses = np.eye(len(classes))[[classes.index(predicted[key]) for key, _, _ in truth]]
@@ -44,7 +45,7 @@ def main() -> None:
         raise UserError(
             "The experiments differ in their test utterances, speakers or labels, so they cannot be paired."
         )
-    speakers = len({name for name, label in zip(first.speakers, first.truth, strict=True) if label >= 0})
+    speakers = first.labelled_speakers
     if speakers < 2:
         raise UserError("A test over speakers needs two labelled test speakers or more.")
     difference, margin, p = paired_test(first, second)

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Write the DNNs' frame posteriors to <exp>/<target>/<fold>/dnn/post.scp, with their order in classes.txt.
 
-A training utterance gets the mean of the DNNs that did not see its speaker, and a test utterance that of all.
-nets.scp has each of those DNNs' mean over the utterance.
+A training utterance gets the mean of the DNNs that did not see its speaker, and a test or development
+utterance that of all. nets.scp has each of those DNNs' mean over the utterance.
 With --dnn-protocol halves, half1/ and half2/ also hold each DNN's own posteriors. The systems dnn-mean,
 dnn-product and dnn-vote pool the posteriors without an SVM.
 """
@@ -20,7 +20,7 @@ from paraling.formats.archive import Archive, ArchiveWriter
 from paraling.formats.state import load_state
 from paraling.formats.tables import read_table, write_lines, write_table
 from paraling_cli.layout import FINAL, HALVES, Fold, Layout
-from paraling_cli.options import Scope
+from paraling_cli.options import Scope, TaskOptions
 from paraling_cli.step import Step, run_step
 from paraling_cli.systems import Summary, SystemFiles
 from paraling_cli.tasks import Task
@@ -54,8 +54,9 @@ def join(scps: list[Path], target: str, fold: Fold, out: Path) -> None:
 
 def pool(scp: Path, target: str, fold: Fold, out: Path) -> None:
     train, archive = fold.train.training_set(target), Archive(scp)
+    train = train.subset(train.development) if train.has_development else train
     for name, rule in COMPARATORS.items():
-        test, cv = (np.stack(list(map(rule, archive.select(data.utterances)))) for data in (fold.test, fold.train))
+        test, cv = (np.stack(list(map(rule, archive.select(data.utterances)))) for data in (fold.test, train))
         SystemFiles(out, name).write(
             (fold.test.utterances, test), (train.utterances, cv), Summary(uar(train.labels, cv))
         )
@@ -69,7 +70,7 @@ def main(step: Step) -> None:
     scp = layout.features(ensemble.dnn_frames)
     frames = step.archive_files(scp)
     shards, joins, pools = [], [], []
-    for target, fold in layout.runs():
+    for target, fold in layout.dnn_runs():
         dnn, labels = layout.dnn(target, fold), fold.train.training_files(target)
         pairs = [dnn / "nets" / f"pair{pair}.npz" for pair in range(1, ensemble.pairs + 1)]
         inputs = [
@@ -107,4 +108,4 @@ def main(step: Step) -> None:
 
 
 if __name__ == "__main__":
-    run_step(main, __doc__, "data feats exp", [EnsembleOptions, NetworkOptions, Scope])
+    run_step(main, __doc__, "data feats exp", [EnsembleOptions, NetworkOptions, Scope, TaskOptions])

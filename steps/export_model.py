@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Export <exp>/<target>/model/, for `paraling predict`; with tasks, a sub-folder for each.
 
-Stages 4 to 8 first run on all labelled data, as the fold `final`, by the protocol that was scored.
+Stages 4 to 8 first run on all labelled data, as the fold `final`, by the protocol that was scored. If a
+stream reads supplied transcripts, that fold learns from recognised ones, in <feats>/<stream>-recognized/.
 """
 
 import runpy
@@ -11,12 +12,15 @@ from pathlib import Path
 
 from paraling.corpus.entries import as_id
 from paraling.errors import UserError
+from paraling.features.base import Extractor
 from paraling_cli.conf import save_options
 from paraling_cli.digests import digest_of
+from paraling_cli.expectation import expectation_files
+from paraling_cli.extraction import extract
 from paraling_cli.groups import ALL_GROUPS
-from paraling_cli.layout import FINAL, FUSION, GLOBAL, Fold, Layout
+from paraling_cli.layout import FINAL, FUSION, GLOBAL, RECOGNIZED, Fold, Layout
 from paraling_cli.options import ExportOptions
-from paraling_cli.packing import finder_file, pack
+from paraling_cli.packing import finder_files, pack
 from paraling_cli.step import Step, run_step
 from paraling_cli.tasks import Task
 
@@ -35,8 +39,12 @@ def fit_final(step: Step, layout: Layout) -> None:
 
 def export_task(layout: Layout, target: str, fold: Fold) -> Task:
     systems = layout.systems(target, fold)
-    inputs = [systems / f"{name}.npz" for name in (FUSION, FUSION + GLOBAL, *layout.streams)]
-    inputs += [*finder_file(layout, fold), *fold.train.training_files(target), layout.exp / "results.csv"]
+    inputs = [systems / f"{name}.npz" for name in (FUSION, FUSION + GLOBAL, *layout.streams_in(fold))]
+    inputs += [
+        *finder_files(layout, fold),
+        *fold.train.training_files(target),
+        *expectation_files(layout, target, fold),
+    ]
     within = Path("model", as_id(fold.task).replace(".", "_")).as_posix()
     return Task(
         layout.exp / target, f"model-{digest_of(fold.task)}", partial(pack, layout, target, fold), inputs, within=within
@@ -59,8 +67,14 @@ def main(step: Step) -> None:
     step.require(layout.exp / "results.csv")
     refuse_other_options(step)
     if source == "all":
-        fit_final(step, layout)
         folds = layout.folds_named(FINAL)
+        recognizing = {
+            name + RECOGNIZED: stream
+            for name, stream in layout.streams.items()
+            if isinstance(stream, Extractor) and layout.recognizes(stream, folds[0])
+        }
+        extract(step, "vectors", recognizing, with_text=False)
+        fit_final(step, layout)
     elif not (folds := layout.folds_named("fold")[source - 1 : source]):
         raise UserError(f"--export-from: there is no fold {source}.")
     tasks = [export_task(layout, target, fold) for target in layout.targets for fold in folds]

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Combine the streams' posteriors into the systems `fusion` and `fusion-global`, in <exp>/<target>/<fold>/systems/.
 
-The weights are fitted on the posteriors of held-out training utterances.
+The weights are fitted on the posteriors of held-out training utterances. The fusion's own .cv.scp has each
+group of those speakers under weights that were fitted on the others.
 """
 
 from functools import partial
@@ -9,14 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from paraling.classifiers.criteria import uar
-from paraling.classifiers.fusion import FusionOptions, fit_fusion
-from paraling.errors import UserError, some_of
+from paraling.classifiers.criteria import Evidence, uar
+from paraling.classifiers.fusion import FusionOptions, fit_fusion, held_out_fusion
 from paraling.formats.archive import Archive
 from paraling.formats.state import flatten, save_state
 from paraling.formats.tables import write_lines
 from paraling_cli.layout import FUSION, GLOBAL, Fold, Layout
-from paraling_cli.options import Scope
+from paraling_cli.options import Scope, TaskOptions
 from paraling_cli.step import Step, run_step
 from paraling_cli.systems import Summary, SystemFiles, speakers_used
 from paraling_cli.tasks import Task
@@ -29,23 +29,20 @@ def fuse(name: str, members: list[SystemFiles], target: str, fold: Fold, options
     cv = np.stack([archive.stack(train.utterances) for archive in archives])
     test = np.stack([Archive(member.test).stack(fold.test.utterances) for member in members])
     test = test.reshape(len(members), -1, len(train.classes))  # the final fold has no test set
-    fusion = fit_fusion(cv, train.labels, options)
-    used = speakers_used(member.summary() for member, weight in zip(members, fusion.weights, strict=True) if weight)
-    weights = dict(zip((member.name for member in members), fusion.weights.tolist(), strict=True))
-    summary = Summary(uar(train.labels, fusion(cv)), used, weights=weights)
-    SystemFiles(out, name).write((fold.test.utterances, fusion(test)), (train.utterances, fusion(cv)), summary)
+    evidence = Evidence(train.labels, train.speakers)
+    fusion = fit_fusion(cv, evidence, options)
+    held_out = held_out_fusion(cv, evidence, options, np.random.default_rng(0))
+    summaries = [member.summary() for member in members]
+    summary = Summary(
+        cv_uar=uar(train.labels, held_out),
+        test_speakers=speakers_used(each for each, weight in zip(summaries, fusion.weights, strict=True) if weight),
+        weights=dict(zip((member.name for member in members), fusion.weights.tolist(), strict=True)),
+        by_speaker=float(fusion.weights @ [each.share_by_speaker for each in summaries]),
+        by_conditions=float(fusion.weights @ [each.by_conditions for each in summaries]),
+    )
+    SystemFiles(out, name).write((fold.test.utterances, fusion(test)), (train.utterances, held_out), summary)
     write_lines(out / f"{name}.classes", train.classes)
     save_state(out / f"{name}.npz", flatten(fusion))
-
-
-def streams_of(layout: Layout, fold: Fold, options: FusionOptions) -> list[str]:
-    limited = {pair.partition(":")[0] for pair in options.fusion_tasks}
-    if unknown := {pair.partition(":")[2] for pair in options.fusion_tasks} - {
-        each.task for each in layout.folds_named("")
-    }:
-        raise UserError(f"--fusion-tasks: the corpus has no task {some_of(sorted(unknown))}.")
-    names = [name for name in layout.streams if name not in limited or f"{name}:{fold.task}" in options.fusion_tasks]
-    return names or list(layout.streams)
 
 
 def main(step: Step) -> None:
@@ -54,16 +51,16 @@ def main(step: Step) -> None:
     for target, fold in layout.runs():
         folder = layout.systems(target, fold)
         for suffix in "", GLOBAL:
-            members = [SystemFiles(folder, name + suffix) for name in streams_of(layout, fold, options)]
+            members = [SystemFiles(folder, name + suffix) for name in layout.streams_in(fold)]
             inputs = [
                 *fold.train.training_files(target),
                 *fold.test.files(),
                 *(file for member in members for file in member.all()),
             ]
             make = partial(fuse, FUSION + suffix, members, target, fold, options)
-            tasks.append(Task(folder, FUSION + suffix, make, inputs, [options]))
+            tasks.append(Task(folder, FUSION + suffix, make, inputs, [options, step.settings[TaskOptions]]))
     step.run("fusion", tasks, here=True)
 
 
 if __name__ == "__main__":
-    run_step(main, __doc__, "data exp", [FusionOptions, Scope])
+    run_step(main, __doc__, "data exp", [FusionOptions, Scope, TaskOptions])

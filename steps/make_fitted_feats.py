@@ -32,10 +32,10 @@ def fit_and_pool(stream: FittedStream, scp: Path, fold: Fold, whole: bool, size:
 def main(step: Step) -> None:
     layout, seed = Layout(step), step.settings[Seed]
     tasks = {}
-    for name, stream in layout.streams.items():
-        if not isinstance(stream, FittedStream):
-            continue
-        for target, fold in layout.runs():
+    for target, fold in layout.runs():
+        for name, stream in layout.streams_in(fold).items():
+            if not isinstance(stream, FittedStream):
+                continue
             for part in layout.parts(stream):
                 scp = (
                     layout.dnn(target, fold) / part / "post.scp" if uses_dnn(stream) else layout.features(stream.frames)

@@ -7,12 +7,15 @@ utt2task, each task gets folds of its own. <data>/final<N> trains on all labelle
 
 import math
 from functools import partial
+from itertools import product
 from pathlib import Path
 
-from paraling.corpus.data_dir import DataDir, Tables, subset_tables, write_data_dir, write_spk2utt
-from paraling.corpus.folds import FoldOptions, final_folds, scored_split
+from paraling.corpus.data_dir import DataDir, Tables, number_by_appearance, subset_tables, write_data_dir, write_spk2utt
+from paraling.corpus.folds import Fold, FoldOptions, final_folds, scored_split
 from paraling.errors import UserError, some_of
 from paraling.formats.tables import read_lines, write_lines, write_table
+from paraling.speakers.options import StandardizeOptions
+from paraling.speakers.standardize import refuse_ruinous_standardisation
 from paraling_cli.auditing import examine, measure_audio, stop_for
 from paraling_cli.digests import digest_of
 from paraling_cli.estimate import minutes_to_run
@@ -36,6 +39,15 @@ def read_corpus(corpus: DataDir, targets: tuple[str, ...]) -> Tables:
     return tables
 
 
+def refuse_standardising_labels_away(step: Step, tables: Tables, folds: list[Fold]) -> None:
+    """Stage 7 would, but only after the DNNs."""
+    for target, fold in product(step.settings[Scope].targets, folds):
+        speakers, labels = (
+            number_by_appearance(map(tables[name].get, fold.train)) for name in ("utt2spk", f"utt2{target}")
+        )
+        refuse_ruinous_standardisation(speakers, labels, step.settings[StandardizeOptions], f"The target {target}")
+
+
 def write_side(tables: Tables, utterances: list[str], out: Path) -> None:
     write_data_dir(out, subset_tables(tables, utterances))
 
@@ -50,6 +62,7 @@ def main(step: Step) -> None:
     audit, folds, problems = examine(step, subset_tables(tables, sorted(audio)), audio) if audio else (None, [], [])
     if unreadable or problems or not audit:
         stop_for(step, unreadable + problems)
+    refuse_standardising_labels_away(step, tables, folds)
     measured = {
         name: {key: str(getattr(each, field)) for key, each in audio.items()} for name, field in MEASURED.items()
     }
@@ -89,4 +102,4 @@ def main(step: Step) -> None:
 
 
 if __name__ == "__main__":
-    run_step(main, __doc__, "data", [Scope, FoldOptions])
+    run_step(main, __doc__, "data", [Scope, FoldOptions, StandardizeOptions])

@@ -15,8 +15,8 @@ from paraling.formats.markup import Rows, arff_predictions
 from paraling.formats.tables import aligned, read_lines, write_csv, write_lines
 from paraling.speakers.options import StandardizeOptions
 from paraling_cli.layout import FUSION, GLOBAL, Layout
-from paraling_cli.options import OutputOptions, Scope
-from paraling_cli.results import SPEAKER_NOTES, Result, collect_results, percent, result_files, speaker_rows
+from paraling_cli.options import OutputOptions, Scope, TaskOptions
+from paraling_cli.results import Result, collect_results, percent, result_files, speaker_rows
 from paraling_cli.step import Step, run_step
 from paraling_cli.tasks import Task
 
@@ -31,7 +31,12 @@ COLUMNS = [
     "test_speakers",
     "folds",
     "utterances",
+    "unlabelled",
+    "speakers",
+    "by_speaker",
+    "by_conditions",
 ]
+SHOWN = [*COLUMNS[:8], "by_speaker"]
 
 
 def prediction_rows(predictions: Predictions, paths: dict[str, str]) -> list[list[str]]:
@@ -55,7 +60,11 @@ def result_row(result: Result) -> list[object]:
         *scores,
         result.test_speakers,
         len(result.summaries),
-        len(result.predictions.utterances),
+        result.predictions.labelled,
+        len(result.predictions.utterances) - result.predictions.labelled,
+        result.predictions.labelled_speakers,
+        percent(result.by_speaker, 1),
+        percent(result.by_conditions, 1),
     ]
 
 
@@ -63,18 +72,22 @@ def summary_lines(results: list[Result], speakers: Rows, caveats: list[str]) -> 
     lines = []
     headlines = [result for result in results if result.system == FUSION]
     for result in headlines:
+        streams = dict.fromkeys(name for summary in result.summaries for name in summary.weights)
         title = (
-            f"{result.target}: {FUSION} of {', '.join(result.summaries[0].weights)}, {len(result.summaries)} fold(s)"
+            f"{result.target}: {FUSION} of {', '.join(streams)}, {len(result.summaries)} fold(s), {result.tested_on}"
         )
         if np.isnan(result.predictions.uar):
             lines += ["", f"{title}. The test set has no labels, so it has predictions and no score."]
         else:
             lines += ["", title, *aligned(confusion_rows(result.predictions), 1)]
-    lines += ["", *aligned([row[:8] for row in (list[object](COLUMNS), *map(result_row, results))], 2), ""]
+        lines.append(result.use_of_test_audio)
+    rows = [[result_row(result)[COLUMNS.index(name)] for name in SHOWN] for result in results]
+    lines += ["", *aligned([SHOWN, *rows], 2), ""]
     if len(headlines) > 1 and (mean := percent(float(np.mean([result.predictions.uar for result in headlines])))):
         lines.append(f"Mean UAR of {FUSION} over the targets: {mean}")
     used = {source for result in results for source in result.test_speakers.split("+")}
-    lines += [f"{source}: {note}" for source, note in SPEAKER_NOTES.items() if source in used]
+    if used != {"none"}:
+        lines.append("by_speaker: the percentage of the test set that was standardised by the test_speakers")
     if "cluster" in used and speakers[1:]:
         agreement = np.mean([float(str(row[-1])) for row in speakers[1:]])
         lines.append(f"Found against true test speakers: mean adjusted Rand index {agreement:.2f}")
@@ -126,4 +139,4 @@ def main(step: Step) -> None:
 
 
 if __name__ == "__main__":
-    run_step(main, __doc__, "data exp", [Scope, OutputOptions, StandardizeOptions])
+    run_step(main, __doc__, "data exp", [Scope, TaskOptions, OutputOptions, StandardizeOptions])

@@ -15,17 +15,21 @@ from paraling.speakers.standardize import Standardizer
 from paraling_cli.layout import STREAM_GROUPS, Fold, Layout
 from paraling_cli.step import Step, run_step
 from paraling_cli.tasks import Task
+from paraling_cli.voices import read_voices, voice_files
 
 
 def standardize(scp: Path, fold: Fold, found: DataDir, options: StandardizeOptions, out: Path) -> None:
     archive = Archive(scp)
     train = [utterance for utterance in fold.train.utterances if utterance in archive]
     utterances = train + fold.test.utterances
+    voices = read_voices(found, fold.test.utterances)
     names = [("train", name) for name in fold.train.column("utt2spk", train)]
-    names += [("test", name) for name in found.column("utt2spk", fold.test.utterances)]
+    names += [("test", name) for name in voices.speakers]
     vectors, speakers = archive.stack(utterances), number_by_appearance(names)
     scaler = Standardizer.fit(vectors[: len(train)], speakers[: len(train)], options)
     write_archive(out / "global.scp", zip(utterances, scaler.globally(vectors), strict=True))
+    if voices.conditions:
+        vectors[len(train) :] = scaler.adapted(vectors[len(train) :], voices.conditions)
     write_archive(out / "speaker.scp", zip(utterances, scaler.by_speaker(vectors, speakers), strict=True))
 
 
@@ -39,13 +43,13 @@ def main(step: Step) -> None:
             [
                 *fold.train.files("utt2spk"),
                 *fold.test.files(),
-                layout.speakers(fold).path / "utt2spk",
+                *voice_files(layout.speakers(fold)),
                 *step.archive_files(scp),
             ],
             [options],
         )
         for target, fold in layout.runs()
-        for name, stream in layout.streams.items()
+        for name, stream in layout.streams_in(fold).items()
         for part in layout.parts(stream)
         for size, scp in layout.vectors(name, target, fold, part).items()
     ]

@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
 """Plot one utterance: its features, its frame posteriors with their thresholded curves, its phones and pauses."""
 
+from functools import partial
 from pathlib import Path
 
 from paraling.errors import UserError
 from paraling.formats.phones import read_ctm
+from paraling_cli.backups import check_output, write_output
 from paraling_cli.step import plain_failures
 from paraling_cli.tools import SPECIFIER_HELP, Specifier, tool_parser
 
@@ -26,11 +28,12 @@ def main() -> None:
     if post is not None and post.ndim != 2:
         raise UserError("--post needs a matrix of frame posteriors.")
 
-    from paraling.evaluation.plotting import save_figure
+    from paraling.evaluation.plotting import picture_kind, save_figure
     from paraling.evaluation.timelines import utterance_figure
 
     classes = args.post.columns(post.shape[1]) if post is not None else []
-    save_figure(utterance_figure(args.utterance, feats, post, classes, phones), args.picture)
+    check_output(args.picture, f".{picture_kind(args.picture)}")
+    write_output(args.picture, partial(save_figure, utterance_figure(args.utterance, feats, post, classes, phones)))
 
 
 if __name__ == "__main__":

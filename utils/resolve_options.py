@@ -14,7 +14,7 @@ from paraling.features.base import require_packages
 from paraling.features.registry import FRAMES
 from paraling_cli.conf import ROOT, Setting, defaults, find_conf, save_options
 from paraling_cli.groups import ALL_GROUPS
-from paraling_cli.layout import chosen_streams, needed_frames
+from paraling_cli.layout import chosen_streams, needed_frames, refuse_written_corpus
 from paraling_cli.new_recipe import path_script
 from paraling_cli.options import Parser, path_options, settings_of
 from paraling_cli.step import plain_failures
@@ -64,9 +64,11 @@ def main(script: Path, argv: list[str]) -> None:
         raise UserError(f"--stage {args.stage} is after --stop-stage {args.stop_stage}.")
     if args.corpus and not args.corpus.exists():
         raise UserError(f"--corpus: there is no {args.corpus}.")
-    outputs = [(args.work_dir / name).resolve() for name in ("data/all", "feats", "exp")]
-    if args.corpus and any(folder.is_relative_to(args.corpus.resolve()) for folder in outputs):
-        raise UserError(f"The output would land inside the corpus {args.corpus}. Give a --work-dir outside it.")
+    if args.corpus:
+        data, *outputs = (args.work_dir / name for name in ("data", "feats", "exp"))
+        if any(folder.resolve().is_relative_to(args.corpus.resolve()) for folder in (data / "all", *outputs)):
+            raise UserError(f"The output would land inside the corpus {args.corpus}. Give a --work-dir outside it.")
+        refuse_written_corpus(args.corpus, data, *outputs)
     configs = [find_conf(path, script.parent) for path in args.config]
     args.config = [*filter(Path.exists, [script.parent / "conf/recipe.conf"]), *configs]
     settings = settings_of(args)

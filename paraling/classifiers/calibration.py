@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paraling.classifiers.criteria import balanced_weights
-from paraling.types import Floats, Ints
+from paraling.classifiers.criteria import Evidence
+from paraling.types import Floats
 
-BIAS_PENALTY = 5.0  # in utterances: on a small set, free offsets would fit its noise
+BIAS_PENALTY = 5.0  # in independent utterances: on a small set, free offsets would fit its noise
+POWER_PENALTY = 10.0  # a prior on the logarithm of the power, with a deviation of 0.3
 LEAST_SLOPE = 1e-3  # so that scores no better than chance still decide the class
 
 
@@ -25,19 +26,21 @@ class Calibration:
         return softmax(self.slope * scores + self.bias)
 
 
-def calibrate(scores: Floats, labels: Ints, utterances: int) -> Calibration:
+def calibrate(scores: Floats, evidence: Evidence) -> Calibration:
     """Maximum likelihood with the classes weighted equally, since the measure is UAR.
 
-    An utterance has a row of `scores` from each model of an ensemble. The targets are smoothed by one utterance, as
-    in Platt scaling, so that separable scores do not give certainty.
+    `scores` is models × utterances × classes. The targets are smoothed by one independent utterance, as in Platt
+    scaling, so that separable scores do not give certainty.
     """
     from scipy.optimize import minimize
 
-    classes = scores.shape[1]
+    models, _, classes = scores.shape
+    scores, labels = scores.reshape(-1, classes), np.tile(evidence.labels, models)
     scores = scores - scores.mean(axis=1, keepdims=True)
     spread = max(float(scores.std()), 1e-12)
     scores = scores / spread
-    weights, penalty, smoothing = balanced_weights(labels)[:, None], BIAS_PENALTY / utterances, 1 / (utterances + 2)
+    weights = np.tile(evidence.weights / models, models)[:, None]
+    penalty, smoothing = BIAS_PENALTY / evidence.size, 1 / (evidence.size + 2)
     targets = np.eye(classes)[labels] * (1 - smoothing) + smoothing / classes
 
     def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
@@ -50,3 +53,16 @@ def calibrate(scores: Floats, labels: Ints, utterances: int) -> Calibration:
     bounds = [(LEAST_SLOPE, None), *[(None, None)] * classes]
     best = minimize(loss_and_gradient, np.r_[1, np.zeros(classes)], jac=True, method="L-BFGS-B", bounds=bounds).x
     return Calibration(float(best[0]) / spread, best[1:])
+
+
+def sharpening(posteriors: Floats, evidence: Evidence) -> float:
+    """The power that calibrates `posteriors`, and changes no prediction. With few people it stays near 1."""
+    from scipy.optimize import minimize_scalar
+
+    logs = np.log(np.maximum(posteriors, 1e-12))
+
+    def loss(log_power: float) -> float:
+        likelihood = evidence.merit(softmax(np.exp(log_power) * logs))[1]
+        return POWER_PENALTY * log_power**2 / 2 - evidence.size * likelihood
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-2, 2), method="bounded").x))

@@ -1,11 +1,12 @@
 """Choosing C by speaker-wise cross-validation, and the calibrated classifier that results."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from paraling.classifiers.calibration import Calibration, calibrate
-from paraling.classifiers.criteria import merit
+from paraling.classifiers.criteria import Evidence
 from paraling.classifiers.primal import PrimalSolver
 from paraling.classifiers.svm import (
     MOST_FOR_GRAM,
@@ -18,6 +19,7 @@ from paraling.classifiers.svm import (
     train_duals,
     train_primals,
 )
+from paraling.corpus.data_dir import TrainingSet
 from paraling.types import Bools, Floats, Ints
 
 DUEL_SHARPNESS = 4  # one-vs-one decisions are divided by this fraction of their spread before they are summed
@@ -49,10 +51,30 @@ class Trial:
 
     c: float
     folds: list[Svms]
+    intercepts: Floats  # of each problem, which replace the folds' own
     sharpness: float
     calibration: Calibration
     posteriors: Floats  # of the utterances that some fold holds out
     merit: tuple[float, float]
+
+
+def choose(trials: Sequence[Trial], safe: Trial, evidence: Evidence, options: SvmOptions) -> Trial:
+    """The best of `trials` or, cautiously, the best of those that clearly beat `safe`."""
+    if options.choose == "cautious":
+        trials = [each for each in trials if evidence.clearly_better(each.posteriors, safe.posteriors)]
+    return max(trials, key=lambda trial: trial.merit, default=safe)
+
+
+def shared_intercepts(projections: Floats, evidence: Evidence, problems: Ints) -> Floats:
+    """For each problem, what puts 0 midway between its two sides' held-out projections.
+
+    A fold's own intercept follows how many of each class it trained on, and so tells which classes it held out.
+    Where features are weak that is all that varies, and pooled folds would score far from chance on noise.
+    """
+    sides = np.array([(problems.T[evidence.labels] == sign) * evidence.weights[:, None] for sign in (1, -1)])
+    mass = sides.sum(axis=1)
+    means = (sides * projections).sum(axis=1) / np.maximum(mass, 1e-30)
+    return np.where(mass.all(axis=0), -means.mean(axis=0), 0)
 
 
 class Search:
@@ -61,17 +83,17 @@ class Search:
     def __init__(
         self,
         vectors: Floats,
-        labels: Ints,
-        classes: int,
+        train: TrainingSet,
         held_out: list[Bools],
         options: SvmOptions,
         seed: int,
         as_tested: Floats | None = None,
     ) -> None:
         """`as_tested` replaces `vectors` for an utterance while it is held out."""
-        self.vectors, self.labels, self.held_out, self.options = vectors, labels, held_out, options
+        self.vectors, self.labels, self.held_out, self.options = vectors, train.labels, held_out, options
         self.scored = np.any(held_out, axis=0)
-        self.problems = binary_problems(classes, options)
+        self.evidence = Evidence(train.labels[self.scored], train.speakers[self.scored])
+        self.problems = binary_problems(len(train.classes), options)
         self.gram = (vectors @ vectors.T).astype(np.float64) if len(vectors) <= MOST_FOR_GRAM else None
         if self.gram is None:
             self.solver = PrimalSolver(vectors)
@@ -79,30 +101,28 @@ class Search:
         else:
             self.tested_kernel = self.gram if as_tested is None else as_tested @ vectors.T
         rng = np.random.default_rng(seed)
-        self.rows = [np.flatnonzero(~mask) for mask in held_out] + [np.arange(len(labels))]  # the last: all
-        self.weights = [sample_weights(labels, rows, options, rng) for rows in self.rows]
+        self.rows = [np.flatnonzero(~mask) for mask in held_out] + [np.arange(len(vectors))]  # the last: all
+        self.weights = [sample_weights(train.labels[rows], train.speakers[rows], options, rng) for rows in self.rows]
         self.trials: dict[float, Trial] = {}
-        self._search()
+        self.best = self._search()
 
-    @property
-    def best(self) -> Trial:
-        return max((self.trials[c] for c in sorted(self.trials)), key=lambda trial: trial.merit)
-
-    def _search(self) -> None:
+    def _search(self) -> Trial:
         grid = sorted(self.options.svm_c)
-        if self.options.svm_search == "grid":
-            for c in grid:
-                self._try(c)
-            return
         # The best C is rarely far from 1 ÷ the mean squared length of a vector.
         squared_length = max(np.einsum("ij,ij->i", self.vectors, self.vectors).mean(), 1e-9)
         start = int(np.abs(np.log(np.array(grid) * squared_length)).argmin())
-        self._try(grid[start])
-        for direction in grid[start + 1 :], grid[:start][::-1]:
-            for c in direction:
-                before = self.best.merit
-                if self._try(c).merit <= before:
-                    break
+        if self.options.svm_search == "grid":
+            for c in grid:
+                self._try(c)
+        else:
+            best = self._try(grid[start]).merit
+            for direction in grid[start + 1 :], grid[:start][::-1]:
+                for c in direction:
+                    if self._try(c).merit <= best:
+                        break
+                    best = self.trials[c].merit
+        trials = [self.trials[c] for c in sorted(self.trials)]
+        return choose(trials, self.trials[grid[start]], self.evidence, self.options)
 
     def _train(self, folds: list[int], c: float) -> list[Svms]:
         sets = [(self.rows[fold], self.weights[fold]) for fold in folds]
@@ -125,15 +145,18 @@ class Search:
             return self.trials[c]
         known |= dict(zip(needed, self._train(needed, c), strict=True))
         folds = [known[fold] for fold in sorted(known)]
-        decisions = np.zeros((len(self.weights[0]), len(self.labels), len(self.problems)))
+        projections = np.zeros((len(self.weights[0]), len(self.labels), len(self.problems)))
         for svms, mask in zip(folds, self.held_out, strict=True):
-            decisions[:, mask] = svms.decisions(self.tested_kernel[mask])
-        decisions, truth = decisions[:, self.scored], self.labels[self.scored]
+            projections[:, mask] = svms.projections(self.tested_kernel[mask])
+        projections = projections[:, self.scored]
+        intercepts = shared_intercepts(projections.mean(axis=0), self.evidence, self.problems)
+        decisions = projections + intercepts
         sharpness = DUEL_SHARPNESS / max(float(decisions.std()), 1e-12)
         scores = class_scores(decisions, self.problems, sharpness)
-        calibration = calibrate(scores.reshape(-1, scores.shape[2]), np.tile(truth, len(scores)), len(truth))
+        calibration = calibrate(scores, self.evidence)
         posteriors = calibration(scores).mean(axis=0)
-        self.trials[c] = Trial(c, folds, sharpness, calibration, posteriors, merit(truth, posteriors))
+        merit = self.evidence.merit(posteriors)
+        self.trials[c] = Trial(c, folds, intercepts, sharpness, calibration, posteriors, merit)
         return self.trials[c]
 
     def classifier(self) -> Classifier:
@@ -142,7 +165,7 @@ class Search:
         keep_folds = self.options.imbalance == "downsample" and len(self.held_out) > 1
         models = best.folds if keep_folds else self._train([-1], best.c)
         mixing = np.concatenate([svms.coefficients for svms in models])
-        intercepts = np.concatenate([svms.intercepts for svms in models])
+        intercepts = np.tile(best.intercepts, (len(mixing), 1))
         basis = self.vectors
         if self.gram is None and intercepts.size > basis.shape[1]:
             basis = np.eye(basis.shape[1], dtype=np.float32)

@@ -12,7 +12,9 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from paraling.classifiers.criteria import balanced_weights
 from paraling.classifiers.primal import PrimalSolver
+from paraling.corpus.people import person_weights
 from paraling.corpus.splits import GroupCount
 from paraling.types import NOT_EMPTY, Count, Floats, Ints, Options, Positive
 
@@ -24,6 +26,7 @@ ITERATIONS_AN_UTTERANCE = 300  # a large C on classes that overlap converges slo
 class SvmOptions(Options, frozen=True):
     svm_c: Annotated[tuple[Positive, ...], NOT_EMPTY]
     svm_search: Literal["climb", "grid"]
+    choose: Literal["cautious", "best"]
     svm_multiclass: Literal["one-vs-rest", "one-vs-one"]
     imbalance: Literal["weights", "upsample", "downsample", "none"]
     downsample_repeats: Count
@@ -46,17 +49,16 @@ def class_scores(decisions: Floats, problems: Ints, sharpness: float) -> Floats:
     return -as_first @ (problems > 0) - as_second @ (problems < 0)
 
 
-def sample_weights(labels: Ints, rows: Ints, options: SvmOptions, rng: np.random.Generator) -> Floats:
-    """draws × rows: how often each of `rows` counts. To an SVM, k copies and a weight of k are the same."""
-    labels = labels[rows]
+def sample_weights(labels: Ints, speakers: Ints, options: SvmOptions, rng: np.random.Generator) -> Floats:
+    """draws × utterances: how often each counts. To an SVM, k copies and a weight of k are the same."""
+    if options.imbalance == "weights":
+        return len(labels) * balanced_weights(labels, person_weights(speakers, labels))[None]
     members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
     sizes = [len(indices) for indices in members]
-    weights = np.ones((options.downsample_repeats if options.imbalance == "downsample" else 1, len(rows)))
+    weights = np.ones((options.downsample_repeats if options.imbalance == "downsample" else 1, len(labels)))
     for draw in weights:
         for indices in members:
-            if options.imbalance == "weights":
-                draw[indices] = np.mean(sizes) / len(indices)
-            elif options.imbalance == "upsample":
+            if options.imbalance == "upsample":
                 draw[indices] = max(sizes) // len(indices)
                 draw[rng.permutation(indices)[: max(sizes) % len(indices)]] += 1
             elif options.imbalance == "downsample":
@@ -90,9 +92,12 @@ class Svms:
     intercepts: Floats  # models × problems
     bounded: bool = True  # whether C limited any coefficient; if not, a larger C gives the same SVMs
 
-    def decisions(self, kernel: Floats) -> Floats:
+    def projections(self, kernel: Floats) -> Floats:
         """utterances × basis to models × utterances × problems."""
-        return kernel @ self.coefficients.transpose(0, 2, 1) + self.intercepts[:, None]
+        return kernel @ self.coefficients.transpose(0, 2, 1)
+
+    def decisions(self, kernel: Floats) -> Floats:
+        return self.projections(kernel) + self.intercepts[:, None]
 
 
 def train_primals(

@@ -1,47 +1,36 @@
 """A stream's classifiers: one for utterances judged alone and, where it helps, one for speakers."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 from msgspec import Struct
 
-from paraling.classifiers.criteria import merit
+from paraling.classifiers.criteria import Evidence, uar
 from paraling.classifiers.selection import Classifier, Search, Trial
 from paraling.classifiers.svm import SvmOptions
+from paraling.classifiers.trust import Trust
 from paraling.corpus.data_dir import TrainingSet
+from paraling.corpus.people import share_between_speakers
 from paraling.corpus.splits import held_out_masks
+from paraling.speakers.conditions import Conditions
 from paraling.speakers.options import StandardizeOptions
-from paraling.speakers.standardize import Standardizer
+from paraling.speakers.standardize import HARMLESS_SHARE, RUINOUS_SHARE, Standardizer, refuse_ruinous_standardisation
+from paraling.speakers.voices import Voices
 from paraling.types import Bools, Floats, Ints
-
-USUAL_SKEW_QUANTILE = 0.99
-DOUBT_RANGE = 0.15  # of skew beyond the usual, over which trust in a cluster's statistics falls to zero
-
-
-def skews(posteriors: Floats, speakers: Ints, typical: Floats) -> Floats:
-    """For each utterance, the total variation between its speaker's mean posteriors and the typical ones."""
-    _, speakers, counts = np.unique(speakers, return_inverse=True, return_counts=True)
-    sums = np.zeros((len(counts), posteriors.shape[1]))
-    np.add.at(sums, speakers, posteriors)
-    return np.abs(sums / counts[:, None] - typical).sum(axis=1)[speakers] / 2
 
 
 @dataclass(frozen=True)
-class Trust:
-    """How far a cluster's own statistics are used.
+class Judgement:
+    """Posteriors, and for each utterance how far it was standardised by its speaker, and by its conditions."""
 
-    Subtracting a cluster's mean removes signal if it holds few of the classes. Its posteriors under global
-    standardisation show that, by being more one-sided than those of held-out training speakers.
-    """
+    posteriors: Floats
+    by_speaker: Floats
+    by_conditions: Floats
 
-    typical: Floats
-    usual_skew: float
-
-    def blend(self, alone: Floats, by_speaker: Floats, speakers: Ints) -> Floats:
-        trust = np.clip(1 - (skews(alone, speakers, self.typical) - self.usual_skew) / DOUBT_RANGE, 0, 1)
-        trust[np.bincount(speakers)[speakers] == 1] = 0
-        return alone + trust[:, None] * (by_speaker - alone)
+    @classmethod
+    def mean(cls, parts: Sequence["Judgement"]) -> "Judgement":
+        return cls(*(np.mean([getattr(part, field.name) for part in parts], axis=0) for field in fields(cls)))
 
 
 @dataclass(frozen=True)
@@ -51,14 +40,25 @@ class System:
     alone: Classifier
     by_speaker: Classifier | None
     trust: Trust
+    adapts: bool = False  # to foreign conditions, which presumes that their speakers cover the classes
 
-    def posteriors(self, vectors: Floats, speakers: Ints | None = None) -> Floats:
-        """Without `speakers`, each utterance is judged alone."""
+    def judge(self, vectors: Floats, voices: Voices | None = None) -> Judgement:
+        """Without `voices`, each utterance is judged alone."""
+        foreign: Floats = np.zeros(len(vectors))
+        if voices and (conditions := voices.conditions) and self.adapts:
+            enough = np.bincount(conditions.groups)[conditions.groups] >= len(self.trust.typical)
+            foreign = conditions.foreign * enough
+            vectors = self.standardizer.adapted(vectors, Conditions(conditions.groups, foreign))
         alone = self.alone.posteriors(self.standardizer.globally(vectors))
-        if speakers is None or self.by_speaker is None:
-            return alone
-        by_speaker = self.by_speaker.posteriors(self.standardizer.by_speaker(vectors, speakers))
-        return self.trust.blend(alone, by_speaker, speakers)
+        if voices is None or self.by_speaker is None or not len(vectors):
+            return Judgement(alone, np.zeros_like(foreign), foreign)
+        by_speaker = self.by_speaker.posteriors(self.standardizer.by_speaker(vectors, voices.speakers))
+        trust = self.trust(alone, voices.speakers)
+        return Judgement(_blend(alone, by_speaker, trust), trust, foreign)
+
+
+def _blend(alone: Floats, by_speaker: Floats, trust: Floats) -> Floats:
+    return alone + trust[:, None] * (by_speaker - alone)
 
 
 class Point(Struct):
@@ -79,6 +79,64 @@ class Validation:
     tried: list[Point]
 
 
+@dataclass(frozen=True)
+class _Candidate:
+    """A size and a standardisation, at its chosen C."""
+
+    size: int
+    vectors: Floats
+    scaler: Standardizer
+    trial: Trial
+    classifier: Classifier
+
+
+class _Training:
+    def __init__(
+        self, train: TrainingSet, found_speakers: Ints, standardize: StandardizeOptions, svm: SvmOptions, seed: int
+    ) -> None:
+        self.train, self.standardize, self.svm, self.seed = train, standardize, svm, seed
+        self.held_out = held_out_masks(train, svm.inner_folds, np.random.default_rng(seed))
+        self.scored = np.any(self.held_out, axis=0)
+        self.evidence = Evidence(train.labels[self.scored], train.speakers[self.scored])
+        self.tested_speakers = found_speakers if standardize.standardize == "auto" else train.speakers
+        self.deciding = "speaker" if standardize.standardize == "speaker" else "global"
+        self.tried: list[Point] = []
+
+    def point(self, kind: str, size: int, c: float, posteriors: Floats) -> Point:
+        return Point(kind, size, c, uar(self.evidence.labels, posteriors))
+
+    def search(self, kind: str, size: int, vectors: Floats, scaler: Standardizer) -> _Candidate:
+        if kind == "global":
+            scaled, as_tested = scaler.globally(vectors), None
+        else:
+            same = np.array_equal(self.tested_speakers, self.train.speakers)
+            as_tested = None if same else scaler.by_speaker(vectors, self.tested_speakers)
+            scaled = scaler.by_speaker(vectors, self.train.speakers, in_place=kind != self.deciding)  # their last use
+        done = Search(scaled, self.train, self.held_out, self.svm, self.seed, as_tested)
+        self.tried += [self.point(kind, size, c, trial.posteriors) for c, trial in sorted(done.trials.items())]
+        return _Candidate(size, vectors, scaler, done.best, done.classifier())
+
+    def displaces(self, challenger: Floats, safe: Floats) -> bool:
+        if self.svm.choose == "cautious":
+            return self.evidence.clearly_better(challenger, safe)
+        return self.evidence.merit(challenger) > self.evidence.merit(safe)
+
+    def choose_size(self, candidates: Iterable[tuple[int, Floats]]) -> _Candidate:
+        """The first is the safe one."""
+        searched = (
+            self.search(self.deciding, size, vectors, Standardizer.fit(vectors, self.train.speakers, self.standardize))
+            for size, vectors in candidates
+        )
+        best = next(searched)
+        for candidate in searched:
+            if self.displaces(candidate.trial.posteriors, best.trial.posteriors):
+                best = candidate
+        return best
+
+    def under(self, kind: str, sized: _Candidate) -> _Candidate:
+        return sized if kind == self.deciding else self.search(kind, sized.size, sized.vectors, sized.scaler)
+
+
 def train_system(
     candidates: Iterable[tuple[int, Floats]],
     train: TrainingSet,
@@ -93,40 +151,22 @@ def train_system(
     utterances by those, so that it pays for clustering errors as the test set will. To save memory, the
     candidates' vectors may be overwritten.
     """
-    held_out = held_out_masks(train, svm.inner_folds, np.random.default_rng(seed))
-    tested_speakers = found_speakers if standardize.standardize == "auto" else train.speakers
-    tried: list[Point] = []
-
-    def search(kind: str, size: int, vectors: Floats, scaler: Standardizer) -> tuple[Trial, Classifier]:
-        if kind == "global":
-            scaled, as_tested = scaler.globally(vectors), None
-        else:
-            same = np.array_equal(tested_speakers, train.speakers)
-            as_tested = None if same else scaler.by_speaker(vectors, tested_speakers)
-            scaled = scaler.by_speaker(vectors, train.speakers, in_place=kind != deciding)  # their last use
-        done = Search(scaled, train.labels, len(train.classes), held_out, svm, seed, as_tested)
-        tried.extend(Point(kind, size, c, trial.merit[0]) for c, trial in sorted(done.trials.items()))
-        return done.best, done.classifier()
-
-    def sized(size: int, vectors: Floats) -> tuple[tuple[Trial, Classifier], int, Floats, Standardizer]:
-        scaler = Standardizer.fit(vectors, train.speakers, standardize)
-        return search(deciding, size, vectors, scaler), size, vectors, scaler
-
-    deciding = "speaker" if standardize.standardize == "speaker" else "global"
-    winner, size, vectors, scaler = max((sized(*each) for each in candidates), key=lambda each: each[0][0].merit)
-    alone, classifier = winner if deciding == "global" else search("global", size, vectors, scaler)
-    scored, posteriors = np.any(held_out, axis=0), alone.posteriors
-    typical = posteriors.mean(axis=0)
-    usual = np.quantile(skews(posteriors, train.speakers[scored], typical), USUAL_SKEW_QUANTILE)
-    trust = Trust(typical, float(usual) if standardize.speaker_shrinkage else 1.0)
-    chosen, by_speaker = [Point("global", size, alone.c, alone.merit[0])], None
-    if standardize.standardize != "global":
-        trial, candidate = winner if deciding == "speaker" else search("speaker", size, vectors, scaler)
-        blended = trust.blend(posteriors, trial.posteriors, tested_speakers[scored])
-        blended_merit = merit(train.labels[scored], blended)
-        # Both criteria must agree, as UAR alone is noisy and a wrong choice can cost much.
-        if deciding == "speaker" or all(np.greater(blended_merit, alone.merit)):
-            posteriors, by_speaker = blended, candidate
-            chosen.append(Point("speaker", size, trial.c, blended_merit[0]))
-    system = System(size, scaler, classifier, by_speaker, trust)
-    return system, Validation(scored, alone.posteriors, posteriors, chosen, tried)
+    refuse_ruinous_standardisation(train.speakers, train.labels, standardize, "The label")
+    training = _Training(train, found_speakers, standardize, svm, seed)
+    sized = training.choose_size(candidates)
+    alone, scored = training.under("global", sized), training.scored
+    posteriors = alone.trial.posteriors
+    trust = Trust.fit(posteriors, train.speakers[scored], standardize.speaker_shrinkage)
+    chosen, by_speaker = [training.point("global", sized.size, alone.trial.c, posteriors)], None
+    share = share_between_speakers(train.speakers, train.labels)
+    harmless = standardize.standardize != "global" and share <= HARMLESS_SHARE
+    if standardize.standardize != "global" and share <= RUINOUS_SHARE:
+        candidate = training.under("speaker", sized)
+        blended = _blend(posteriors, candidate.trial.posteriors, trust(posteriors, training.tested_speakers[scored]))
+        wins = not training.displaces(posteriors, blended) if harmless else training.displaces(blended, posteriors)
+        if wins or standardize.standardize == "speaker":
+            posteriors, by_speaker = blended, candidate.classifier
+            chosen.append(training.point("speaker", sized.size, candidate.trial.c, blended))
+    adapts = standardize.speaker_shrinkage and (harmless or by_speaker is not None)
+    system = System(sized.size, sized.scaler, alone.classifier, by_speaker, trust, adapts)
+    return system, Validation(scored, alone.trial.posteriors, posteriors, chosen, training.tried)

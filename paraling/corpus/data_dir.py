@@ -45,6 +45,13 @@ class TrainingSet:
         speakers = number_by_appearance(self.speakers[keep])
         return TrainingSet(utterances, speakers, self.labels[keep], self.development[keep], self.classes)
 
+    @property
+    def has_development(self) -> bool:
+        return bool(self.development.any() and not self.development.all())
+
+    def without_development(self) -> "TrainingSet":
+        return self.subset(~self.development) if self.has_development else self
+
 
 class DataDir:
     """Each table is read only when asked for, so a step cannot see test labels by accident."""

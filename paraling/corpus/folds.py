@@ -30,6 +30,11 @@ def scored_split(tables: Tables) -> str | None:
     return next((split for split in ("test", "dev") if split in splits), None)
 
 
+def leading_target(targets: tuple[str, ...]) -> str:
+    """The one by which speakers are grouped, whatever order the targets were given in."""
+    return min(targets)
+
+
 def _test_masks(tables: Tables, utterances: list[str], target: str, count: GroupCount) -> list[Bools]:
     if split := scored_split(tables):
         return [np.array([tables["utt2split"][key] == split for key in utterances])]
@@ -56,10 +61,10 @@ def _by_task(tables: Tables, fold: Fold) -> list[Fold]:
     ]
 
 
-def make_folds(tables: Tables, target: str, options: FoldOptions) -> list[Fold]:
+def make_folds(tables: Tables, targets: tuple[str, ...], options: FoldOptions) -> list[Fold]:
     """From utt2split if it has a test set, or else spk2fold, or else balanced groups; then one for each task."""
     ids = np.array(in_audio_order(tables["utt2checksum"]))
-    masks = _test_masks(tables, ids.tolist(), target, options.test_folds)
+    masks = _test_masks(tables, ids.tolist(), leading_target(targets), options.test_folds)
     return [fold for test in masks for fold in _by_task(tables, Fold(ids[~test].tolist(), ids[test].tolist()))]
 
 

@@ -39,7 +39,7 @@ def complementary_halves(train: TrainingSet, rng: np.random.Generator) -> tuple[
 
 def held_out_masks(train: TrainingSet, count: GroupCount, rng: np.random.Generator) -> list[Bools]:
     """What each inner fold holds out: the development set if there is one, or else each group of speakers."""
-    if train.development.any() and not train.development.all():
+    if train.has_development:
         return [train.development]
     if train.speakers.max() == 0:
         raise UserError("Cross-validation needs two training speakers or more (four with --dnn-protocol halves).")

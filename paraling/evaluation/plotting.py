@@ -66,7 +66,11 @@ def render(figure: Figure, kind: str) -> bytes:
     return file.getvalue()
 
 
-def save_figure(figure: Figure, path: Path) -> None:
+def picture_kind(path: Path) -> str:
     if (kind := path.suffix[1:].lower()) not in UNDATED:
         raise UserError(f"{path}: a picture's name ends in .png, .pdf or .svg.")
-    path.write_bytes(render(figure, kind))
+    return kind
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    path.write_bytes(render(figure, picture_kind(path)))

@@ -23,6 +23,21 @@ class Predictions:
     def predicted(self) -> Ints:
         return self.posteriors.argmax(axis=1)
 
+    @property
+    def labelled(self) -> int:
+        return int(np.sum(self.truth >= 0))
+
+    @property
+    def labelled_speakers(self) -> int:
+        return len({name for name, label in zip(self.speakers, self.truth, strict=True) if label >= 0})
+
+    def of(self, utterances: list[str]) -> "Predictions":
+        """The answers for some of the utterances."""
+        row_of = {key: row for row, key in enumerate(self.utterances)}
+        rows = [row_of[key] for key in utterances]
+        speakers = [self.speakers[row] for row in rows]
+        return Predictions(self.classes, utterances, speakers, self.truth[rows], self.posteriors[rows])
+
     @cached_property
     def confusion(self) -> Ints:
         labelled = self.truth >= 0

@@ -2,7 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -54,6 +54,7 @@ class Features:
     options_type: ClassVar[type[Options]] = Options
     needs: ClassVar[tuple[str, ...]] = ()
     voice: ClassVar[str | None] = None  # an output that also helps to tell speakers apart
+    reads_text: ClassVar[bool] = False
 
     def __init__(self, options: Any) -> None:
         self.options = options
@@ -70,7 +71,6 @@ class Features:
 class Extractor(Features, ABC):
     """Features that need no fitting: a matrix of frames (stage 2) or one vector (stage 3)."""
 
-    reads_text: ClassVar[bool] = False
     batch: ClassVar[int] = 1  # the most clips that `extract_many` should get
     cost: ClassVar[float] = 3  # seconds on one core for an hour of audio, roughly
     precomputes: ClassVar[bool] = False  # whether `precomputed` is worth keeping in an exported model
@@ -99,6 +99,9 @@ class Extractor(Features, ABC):
     def trained_on(self) -> set[str]:
         """Checksums of the user's audio from which the extractor has learnt, and which no test set may hold."""
         return set()
+
+    def refuse_labels(self, labels: Mapping[str, Mapping[str, str]]) -> None:
+        """Stops if features that the user supplies hold a target. `labels` is by target and training utterance."""
 
     def columns(self) -> dict[str, list[str]]:
         """Column names, for the outputs that have them."""

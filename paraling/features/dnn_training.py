@@ -86,8 +86,15 @@ class Newbob:
 
 class _Training:
     def __init__(
-        self, store: FrameStore, labels: Ints, classes: int, learners: Sequence[Learner], options: DnnOptions
+        self,
+        store: FrameStore,
+        labels: Ints,
+        classes: int,
+        learners: Sequence[Learner],
+        options: DnnOptions,
+        worth: Floats,
     ) -> None:
+        self.worth = worth
         self.store, self.labels, self.learners, self.options = store, labels, learners, options
         self.targets = store.tensor(np.append(labels, NO_FRAME))
         widths = [store.frames.shape[1] * len(store.offsets), *[options.dnn_units] * options.dnn_layers, classes]
@@ -126,11 +133,12 @@ class _Training:
         self.optimizer.step()
 
     def draw(self, learner: Learner, count: int) -> Ints:
-        """`count` of its frames at random: each class equally often, or else each frame."""
+        """`count` of its frames at random: each class equally often and by their worth, or else each frame once."""
         frames, rng = learner
         if not self.options.dnn_balance:
             return np.resize(rng.permutation(frames), count)
-        weights = 1 / np.bincount(self.labels[frames])[self.labels[frames]]
+        labels, worth = self.labels[frames], self.worth[frames]
+        weights = worth / np.bincount(labels, worth)[labels]
         return rng.choice(frames, count, p=weights / weights.sum())
 
     def deal(self, frames: Sequence[Ints], batches: int) -> Tensor:
@@ -196,10 +204,15 @@ class _Training:
 
 
 def train_networks(
-    store: FrameStore, labels: Ints, classes: int, learners: Sequence[Learner], options: DnnOptions
+    store: FrameStore,
+    labels: Ints,
+    classes: int,
+    learners: Sequence[Learner],
+    options: DnnOptions,
+    worth: Floats | None = None,
 ) -> State:
-    """`labels` has an entry for every frame of the store."""
-    training = _Training(store, labels, classes, learners, options)
+    """`labels` and `worth` have an entry for every frame of the store."""
+    training = _Training(store, labels, classes, learners, options, np.ones(len(labels)) if worth is None else worth)
     parameters = training.one_cycle() if options.dnn_schedule == "one-cycle" else training.newbob()
     state: State = {"mean": store.mean, "scale": store.scale, "offsets": store.offsets.cpu().numpy()}
     for index, values in enumerate(each.detach().cpu().numpy() for each in parameters):

@@ -2,9 +2,17 @@
 
 import numpy as np
 
-from paraling.types import Floats
+from paraling.types import Floats, Ints
 
 BLOCK_VALUES = 1 << 22
+
+
+def group_means(rows: Floats, groups: Ints) -> Floats:
+    """A row for each of the groups 0, 1, …"""
+    from scipy.sparse import csr_array
+
+    shares = (1 / np.bincount(groups)[groups]).astype(rows.dtype)
+    return csr_array((shares, (groups, np.arange(len(groups))))) @ rows
 
 
 def mean_and_scale(rows: Floats) -> tuple[Floats, Floats]:

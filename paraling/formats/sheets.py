@@ -144,8 +144,8 @@ def parse_number(cell: str) -> float:
     return float(cell.replace(",", "."))
 
 
-def read_vectors(path: Path) -> dict[str, Floats]:
-    """A table with a column `utt`, whose other columns are all features."""
+def read_vectors(path: Path) -> tuple[dict[str, Floats], list[str]]:
+    """A table with a column `utt`, whose other columns are all features; and their names."""
     sheet = read_sheet(path, lambda cells: len(cells) > 1 and "utt" in map(column_key, cells), "has a column `utt`")
     keys = list(map(column_key, sheet.header))
     if given_away := {"label", "class", "target", "speaker", "split"}.intersection(keys):
@@ -161,4 +161,4 @@ def read_vectors(path: Path) -> dict[str, Floats]:
             except ValueError as error:
                 raise UserError(f"{path}, line {number}, column {name}: {error}.") from error
         vectors[utterance] = np.array(values)
-    return vectors
+    return vectors, [name for name, key in zip(sheet.header, keys, strict=True) if name and key != "utt"]

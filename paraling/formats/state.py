@@ -1,6 +1,6 @@
 """Fitted state as .npz files of plain arrays, which load without pickle."""
 
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from pathlib import Path
 from typing import Any, get_args, get_origin
 from zipfile import BadZipFile
@@ -34,12 +34,18 @@ def flatten(value: object, prefix: str = "") -> State:
 
 
 def rebuild(kind: Any, state: State, prefix: str = "") -> Any:
-    """The inverse of `flatten`, guided by type annotations."""
+    """The inverse of `flatten`, guided by type annotations. A field with a default may be absent."""
     inner = dict.fromkeys(name.removeprefix(prefix).partition(".")[0] for name in state if name.startswith(prefix))
     if type(None) in get_args(kind):
         return rebuild(get_args(kind)[0], state, prefix) if inner or prefix[:-1] in state else None
     if get_origin(kind) is dict:
         return {key: rebuild(get_args(kind)[1], state, f"{prefix}{key}.") for key in inner}
     if isinstance(kind, type) and is_dataclass(kind):
-        return kind(**{field.name: rebuild(field.type, state, f"{prefix}{field.name}.") for field in fields(kind)})
+        return kind(
+            **{
+                field.name: rebuild(field.type, state, f"{prefix}{field.name}.")
+                for field in fields(kind)
+                if field.name in inner or field.default is MISSING
+            }
+        )
     return state[prefix[:-1]].item() if kind in (bool, int, float) else state[prefix[:-1]]

@@ -1,9 +1,10 @@
 """An exported model, ready for new audio."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paraling.classifiers.fusion import Fusion
-from paraling.classifiers.system import System
+from paraling.classifiers.system import Judgement, System
 from paraling.corpus.data_dir import number_by_appearance
 from paraling.errors import UserError
 from paraling.features.base import Clip, batches
@@ -19,18 +20,22 @@ from paraling.formats.audio import SAMPLE_RATE, AudioSource, from_array
 from paraling.formats.state import load_state, rebuild
 from paraling.model.pipeline import Pipeline, Vectors
 from paraling.model.store import read_manifest
+from paraling.speakers.conditions import ConditionFinder
 from paraling.speakers.finder import SpeakerFinder
-from paraling.types import Ints
+from paraling.speakers.voices import Voices, find_voices, named_voices
 
 Audio = str | os.PathLike[str] | NDArray[Any]
 BATCH = 32
 SHORTEST_WINDOW = 0.1
+NO_TRANSCRIPTS = """This model learnt from supplied transcripts, and its score holds only with them.
+Give them with --transcripts, or as `text` in Python. A model exported with the defaults makes its own."""
 
 
 @dataclass(frozen=True)
 class Prediction:
     label: str
     probabilities: dict[str, float]  # by class; they assume that all classes are equally common
+    by_speaker: float = field(default=0, kw_only=True)  # from 0 to 1, how far it was standardised by its speaker
 
 
 @dataclass(frozen=True)
@@ -39,9 +44,9 @@ class Window(Prediction):
     end: float
 
 
-def clip_of(audio: Audio, rate: float | None = None) -> Clip:
+def clip_of(audio: Audio, rate: float | None = None, text: str | None = None) -> Clip:
     """Reads the audio at once, so that a fault in it is raised here."""
-    clip = Clip("", AudioSource("" if isinstance(audio, np.ndarray) else os.fspath(audio), is_file=True))
+    clip = Clip("", AudioSource("" if isinstance(audio, np.ndarray) else os.fspath(audio), is_file=True), text)
     clip.samples = from_array(audio, rate) if isinstance(audio, np.ndarray) else clip.source.read()
     return clip
 
@@ -60,6 +65,7 @@ class Model:
         self._systems = {
             name: rebuild(dict[str, System], load_state(self.folder / name / "svm.npz"))
             for name in self.manifest.streams
+            if name in self.manifest.fused
         }
         self._alone, self._by_speaker = (
             rebuild(Fusion, load_state(self.folder / f"{name}.npz")) for name in ("fusion-global", "fusion")
@@ -67,18 +73,21 @@ class Model:
         for name in self._weighted(self._alone):  # loading takes most memory, so it comes before any audio
             self._pipeline.features(name)
 
-    def predict(self, audio: Audio, rate: float | None = None) -> Prediction:
-        """One recording, judged alone."""
-        return next(self.judge_alone([clip_of(audio, rate)]))
+    def predict(self, audio: Audio, rate: float | None = None, text: str | None = None) -> Prediction:
+        """One recording, judged alone. `text` is its transcript, for a model that reads one."""
+        return next(self.judge_alone([clip_of(audio, rate, text)]))
 
     def predict_many(
         self,
         audios: Iterable[Audio],
         rate: float | None = None,
         speakers: Sequence[str] | Literal["cluster"] | None = None,
+        texts: Sequence[str] | None = None,
     ) -> list[Prediction]:
         """Each judged alone; or, given a speaker for each or "cluster" to find them, standardised by speaker."""
-        clips = (clip_of(audio, rate) for audio in audios)
+        if texts is not None and (isinstance(texts, str) or len(audios := list(audios)) != len(texts)):
+            raise UserError("`texts` is a transcript for each recording.")
+        clips = (clip_of(audio, rate, text) for audio, text in zip(audios, texts or repeat(None), strict=False))
         return list(self.judge_alone(clips)) if speakers is None else self.judge_by_speaker(clips, speakers)
 
     def predict_windows(self, audio: Audio, window: float, hop: float, rate: float | None = None) -> Iterator[Window]:
@@ -94,26 +103,39 @@ class Model:
 
     def judge_alone(self, clips: Iterable[Clip]) -> Iterator[Prediction]:
         for batch in batches(clips, BATCH):
-            yield from self._fuse(self._alone, self._pipeline.vectors(batch, self._weighted(self._alone)), None)
+            yield from self._fuse(self._alone, self._vectors(batch, self._weighted(self._alone)), None)
 
     def judge_by_speaker(self, clips: Iterable[Clip], speakers: Sequence[str] | Literal["cluster"]) -> list[Prediction]:
         """`speakers` is read only once the clips have all come."""
         if isinstance(speakers, str) and speakers != "cluster":
             raise UserError('`speakers` is a name for each recording, or "cluster".')
         finder = self._finder if isinstance(speakers, str) else None
-        names = dict.fromkeys([*self._weighted(self._by_speaker), *(finder.whitenings if finder else [])])
-        parts = [self._pipeline.vectors(batch, names) for batch in batches(clips, BATCH)]
+        conditions = self._conditions
+        viewed = [*(finder.whitenings if finder else []), *(conditions.views if conditions else [])]
+        names = dict.fromkeys([*self._weighted(self._by_speaker), *viewed])
+        parts = [self._vectors(batch, names) for batch in batches(clips, BATCH)]
         if not parts:
             return []
         vectors = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
-        found = (
-            finder.find({name: vectors[name, "voice"] for name in finder.whitenings})
-            if finder
-            else number_by_appearance(speakers)
-        )
-        if len(found) != (count := len(next(iter(vectors.values())))):
-            raise UserError(f"There are {count} recordings, and {len(found)} speaker names for them.")
-        return self._fuse(self._by_speaker, vectors, found)
+        views = {name: vectors[name, "voice"] for name in viewed}
+        if finder:
+            return self._fuse(self._by_speaker, vectors, find_voices(views, finder, conditions))
+        if len(speakers) != (count := len(next(iter(vectors.values())))):
+            raise UserError(f"There are {count} recordings, and {len(speakers)} speaker names for them.")
+        return self._fuse(self._by_speaker, vectors, named_voices(views, number_by_appearance(speakers), conditions))
+
+    def _vectors(self, clips: list[Clip], names: Collection[str]) -> Vectors:
+        if self.manifest.needs_transcripts and any(clip.text is None for clip in clips):
+            raise UserError(NO_TRANSCRIPTS)
+        return self._pipeline.vectors(clips, names)
+
+    @cached_property
+    def _conditions(self) -> ConditionFinder | None:
+        if "conditions.npz" not in self.manifest.files or not any(
+            system.adapts for name in self._weighted(self._by_speaker) for system in self._systems[name].values()
+        ):
+            return None
+        return rebuild(ConditionFinder, load_state(self.folder / "conditions.npz"))
 
     @cached_property
     def _finder(self) -> SpeakerFinder | None:
@@ -126,13 +148,17 @@ class Model:
     def _weighted(self, fusion: Fusion) -> list[str]:
         return [name for name, weight in zip(self.manifest.fused, fusion.weights, strict=True) if weight]
 
-    def _fuse(self, fusion: Fusion, vectors: Vectors, speakers: Ints | None) -> list[Prediction]:
+    def _fuse(self, fusion: Fusion, vectors: Vectors, voices: Voices | None) -> list[Prediction]:
         count = len(next(iter(vectors.values())))
         posteriors = np.ones((len(fusion.weights), count, len(self.classes)), dtype=np.float32)
+        by_speaker = np.zeros(posteriors.shape[:2])
         for name in self._weighted(fusion):
-            by_part = [system.posteriors(vectors[name, part], speakers) for part, system in self._systems[name].items()]
-            posteriors[self.manifest.fused.index(name)] = np.mean(by_part, axis=0)
+            judged = Judgement.mean(
+                [system.judge(vectors[name, part], voices) for part, system in self._systems[name].items()]
+            )
+            place = self.manifest.fused.index(name)
+            posteriors[place], by_speaker[place] = judged.posteriors, judged.by_speaker
         return [
-            Prediction(self.classes[row.argmax()], dict(zip(self.classes, row.tolist(), strict=True)))
-            for row in fusion(posteriors)
+            Prediction(self.classes[row.argmax()], dict(zip(self.classes, row.tolist(), strict=True)), by_speaker=share)
+            for row, share in zip(fusion(posteriors), (fusion.weights @ by_speaker).tolist(), strict=True)
         ]

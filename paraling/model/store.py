@@ -9,17 +9,18 @@ import xxhash
 
 from paraling.errors import UserError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 INSIDE = "model:"  # starts an option that names a folder within the model
 
 
 class Score(msgspec.Struct):
-    """Percent, on the test sets of the experiment that the model comes from; None if they had no labels."""
+    """In percent."""
 
     uar: float | None
     interval: tuple[float, float] | None
     cv_uar: float
+    basis: str = ""  # on what, and how, it was measured
 
 
 class StreamEntry(msgspec.Struct):
@@ -39,6 +40,8 @@ class Manifest(msgspec.Struct):
     streams: dict[str, StreamEntry]
     fused: list[str]  # the streams in the order of the fusion's weights, with those that have none
     dnn: dict[str, Any]
+    caveats: list[str] = []  # of the corpus
+    needs_transcripts: bool = False
     files: dict[str, str] = {}  # xxh3-128 digests
     digest: str = ""  # of all the above
 
@@ -48,14 +51,15 @@ def _file_digest(path: Path) -> str:
         return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
-def _own_digest(manifest: Manifest) -> str:
-    return xxhash.xxh3_128_hexdigest(msgspec.json.encode(msgspec.structs.replace(manifest, digest=""), order="sorted"))
+def _own_digest(fields: dict[str, Any]) -> str:
+    """Of the fields as they are stored, so that a later one with a default changes nothing."""
+    return xxhash.xxh3_128_hexdigest(msgspec.json.encode(fields | {"digest": ""}, order="sorted"))
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     manifest.files = {path.relative_to(folder).as_posix(): _file_digest(path) for path in files}
-    manifest.digest = _own_digest(manifest)
+    manifest.digest = _own_digest(msgspec.to_builtins(manifest))
     (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
 
 
@@ -72,7 +76,7 @@ def read_manifest(folder: Path) -> Manifest:
         manifest = msgspec.convert(fields, Manifest)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise UserError(f"{folder / MANIFEST} is damaged ({error}). Copy or export the model again.") from error
-    if manifest.digest != _own_digest(manifest):
+    if manifest.digest != _own_digest(fields):
         raise UserError(f"{folder / MANIFEST} is damaged or was edited. Copy or export the model again.")
     for name, digest in manifest.files.items():
         if (

@@ -1,23 +1,17 @@
 """Finding speakers with what the training speakers teach about voices.
 
-A view is any vector for each utterance. Whitening its within-speaker scatter removes what varies within a
-voice, such as emotion and words, and utterances then cluster by Ward's rule. The view and the separation at
-which merging stops are chosen by rehearsing on held-out training speakers.
+Whitened utterances cluster by Ward's rule. The view and the separation at which merging stops are chosen by
+rehearsing on held-out training speakers.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from paraling.corpus.splits import speaker_groups
-from paraling.features.moments import mean_and_scale
+from paraling.speakers.whitening import Rehearsal, Views, fit_whitening, whiten
 from paraling.types import Bools, Floats, Ints, State
 
-Views = Mapping[str, Floats]
-CLIP = 5.0
-SHRINKAGE = 0.3  # of the mean within-speaker variance, added in every direction
-MOST_FITTED = 3000  # utterances; the fit is cubic in them, and more add little
 MOST_CLUSTERED = 15_000  # utterances; the tree is quadratic in them
 REHEARSALS = 4
 SIZE_PRIOR = 60  # utterances; the distance between clusters much smaller than this is mostly discounted
@@ -38,29 +32,12 @@ def adjusted_rand_index(first: Ints, second: Ints) -> float:
     return (both - chance) / ((in_first + in_second) / 2 - chance)
 
 
-def fit_whitening(vectors: Floats, speakers: Ints) -> State:
-    """(W + λI)^-½ for the within-speaker scatter W, up to a factor, as I − BᵀB."""
-    chosen = np.argsort(speakers, kind="stable")[:MOST_FITTED]
-    mean, scale = mean_and_scale(vectors)
-    residuals, speakers = np.clip((vectors[chosen] - mean) * scale, -CLIP, CLIP), speakers[chosen]
-    for speaker in np.unique(speakers):
-        residuals[speakers == speaker] -= residuals[speakers == speaker].mean(axis=0)
-    wide = residuals.shape[1] > len(residuals)
-    variances, axes = np.linalg.eigh(residuals @ residuals.T if wide else residuals.T @ residuals)
-    real = variances > max(1e-5 * variances[-1], 1e-6)
-    variances, axes = variances[real], axes[:, real].T
-    if wide:
-        axes = axes @ residuals / np.sqrt(variances)[:, None]
-    floor = SHRINKAGE * variances.sum() / residuals.shape[1]
-    removed = 1 - np.sqrt(floor / (variances + floor))
-    return {"mean": mean, "scale": scale, "basis": np.sqrt(removed)[:, None] * axes}
+def unit_length(points: Floats) -> Floats:
+    return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
 
 
 def embed(vectors: Floats, whitening: State) -> Floats:
-    """Whitened, and of unit length."""
-    points = np.clip((vectors - whitening["mean"]) * whitening["scale"], -CLIP, CLIP)
-    points -= points @ whitening["basis"].T @ whitening["basis"]
-    return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
+    return unit_length(whiten(vectors, whitening))
 
 
 class Dendrogram:
@@ -130,15 +107,10 @@ def merge_clusterings(clusterings: list[Ints], masks: list[Bools]) -> Ints:
     return merged
 
 
-def fit_finder(views: Views, speakers: Ints, groups: list[Bools], told_count: bool) -> tuple[SpeakerFinder, Ints]:
-    """The finder, and the clusters that it finds in each of `groups` when fitted on the other speakers."""
-    held_out = [
-        {
-            name: embed(vectors[group], fit_whitening(vectors[~group], speakers[~group]))
-            for name, vectors in views.items()
-        }
-        for group in groups
-    ]
+def fit_finder(rehearsal: Rehearsal, told_count: bool) -> tuple[SpeakerFinder, Ints]:
+    """The finder, and the clusters that it finds in each of the groups when fitted on the other speakers."""
+    views, speakers, groups = rehearsal.held_out, rehearsal.speakers, rehearsal.groups
+    held_out = [{name: unit_length(points[group]) for name, points in views.items()} for group in groups]
     best: tuple[float, list[str], float, list[Dendrogram]] = (-np.inf, [], 0, [])
     for names in [list(views)] * (len(views) > 1) + [[name] for name in views]:
         trees = [Dendrogram([embeddings[name] for name in names]) for embeddings in held_out]
@@ -156,7 +128,7 @@ def fit_finder(views: Views, speakers: Ints, groups: list[Bools], told_count: bo
     _, names, threshold, trees = best
     counts = [len(set(speakers[group])) if told_count else None for group in groups]
     found = [tree.cut(threshold, count) for tree, count in zip(trees, counts, strict=True)]
-    finder = SpeakerFinder({name: fit_whitening(views[name], speakers) for name in names}, threshold)
+    finder = SpeakerFinder({name: rehearsal.whitenings[name] for name in names}, threshold)
     return finder, merge_clusterings(found, groups)
 
 

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from paraling.corpus.people import share_between_speakers
+from paraling.errors import UserError
 from paraling.features.moments import mean_and_scale
+from paraling.speakers.conditions import Conditions
 from paraling.speakers.options import StandardizeOptions
 from paraling.types import Floats, Ints
 
@@ -12,6 +15,17 @@ from paraling.types import Floats, Ints
 MEAN_PRIOR, VARIANCE_PRIOR = 3, 10
 VARIANCE_FLOOR = 1e-4  # of the global variance: some features are all but constant within a speaker
 OUTLIER_MARGIN = 3  # values are bounded at this multiple of the clip before they enter a speaker's statistics
+# Shares of the labels' variance that lie between speakers: up to the first, standardising by speaker is the safe
+# choice, and past the second it removes most of what is to be learnt.
+HARMLESS_SHARE, RUINOUS_SHARE = 0.15, 0.5
+
+
+def refuse_ruinous_standardisation(speakers: Ints, labels: Ints, options: StandardizeOptions, name: str) -> None:
+    if options.standardize == "speaker" and (share := share_between_speakers(speakers, labels)) > RUINOUS_SHARE:
+        raise UserError(
+            f"{name} belongs to the person: {share:.0%} of its variance lies between speakers, and --standardize "
+            "speaker would subtract that with each speaker's mean.\nGive --standardize global, or auto."
+        )
 
 
 @dataclass(frozen=True)
@@ -50,3 +64,13 @@ class Standardizer:
             )
             scaled[speakers == speaker] = own / np.sqrt(np.maximum(variance, VARIANCE_FLOOR))
         return np.clip(scaled, -self.clip, self.clip, out=scaled)
+
+    def adapted(self, vectors: Floats, conditions: Conditions) -> Floats:
+        """Each group in foreign conditions, given the training set's means and deviations."""
+        if not (moved := conditions.foreign > 0).any():
+            return vectors
+        deviation = np.divide(1, self.scale, out=np.zeros_like(self.scale), where=self.scale > 0)
+        familiar = self.mean + deviation * self.by_speaker(vectors[moved], conditions.groups[moved])
+        adapted = vectors.copy()
+        adapted[moved] += conditions.foreign[moved, None] * (familiar - vectors[moved])
+        return adapted

@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from paraling.classifiers.criteria import uar
-from paraling.errors import UserError
+from paraling.errors import UserError, some_of
 from paraling.evaluation import figures
 from paraling.evaluation.uncertainty import FEWEST_SPEAKERS, paired_test
 from paraling.features.base import FittedStream
@@ -24,11 +24,6 @@ from paraling_cli.results import Result, percent
 
 CLIP_SECONDS = 10
 TEMPO_SHOWN = ("speech_tempo", "articulation_rate", "pause_duration_rate_silent", "pause_frequency_filled")
-USE_OF_TEST_AUDIO = {
-    "cluster": "the unlabelled test audio was used to standardise features by automatically found speakers",
-    "known": "the test audio and its true speaker ids were used to standardise features by speaker",
-    "none": "each test utterance was judged alone, so no test audio was used for standardisation",
-}
 
 
 @dataclass(frozen=True)
@@ -45,7 +40,8 @@ class Section:
         self.headline, self.alone = self.results[FUSION], self.results[FUSION + GLOBAL]
         self.predictions = self.headline.predictions
         self.labelled = self.predictions.truth >= 0
-        self.speakers = len(set(np.array(self.predictions.speakers)[self.labelled]))
+        self.speakers = self.predictions.labelled_speakers
+        self.streams = {name: stream for name, stream in layout.streams.items() if name in self.results}
         self.few_speakers = self.speakers < FEWEST_SPEAKERS
         self.scored = bool(self.labelled.any())
 
@@ -59,30 +55,46 @@ class Section:
             if folds == all_folds
             else f"{folds} of {all_folds} folds"
         )
-        uses = " and ".join(USE_OF_TEST_AUDIO[source] for source in self.headline.test_speakers.split("+"))
         return (
-            f"The fusion of {', '.join(self.layout.streams)} was tested on {len(self.predictions.utterances)} "
-            f"utterances of {len(set(self.predictions.speakers))} speakers in {split}, "
-            f"with every setting chosen on other speakers; {uses}."
+            f"The fusion of {', '.join(self.streams)} was tested on {self.headline.tested_on} in {split}, "
+            f"with every setting chosen on other speakers. {self.headline.use_of_test_audio}"
         )
 
     @cached_property
     def systems(self) -> Rows:
         rows: list[list[object]] = [
-            ["System", "UAR", "95% interval", "CV UAR", "Accuracy", "Fusion's gain", "p", "Test speakers"]
+            [
+                "System",
+                "UAR",
+                "95% interval",
+                "CV UAR",
+                "Accuracy",
+                "Fusion's gain",
+                "p",
+                "Test speakers",
+                "By speaker (%)",
+            ]
         ]
         for name, result in self.results.items():
             gain = p = ""
-            if not name.startswith(FUSION) and self.speakers > 1:
-                fusion = self.headline if name in self.layout.streams else self.alone
-                difference, margin, chance = paired_test(fusion.predictions, result.predictions)
+            if not name.startswith(FUSION) and result.predictions.labelled_speakers > 1:
+                fusion = self.headline if name in self.streams else self.alone
+                difference, margin, chance = paired_test(
+                    fusion.predictions.of(result.predictions.utterances), result.predictions
+                )
                 gain, p = (
                     f"{100 * difference:+.1f} ± {percent(margin, 1)}",
                     f"{chance:.3f}" if chance >= 0.001 else "< 0.001",
                 )
             span = "–".join(filter(None, (percent(end, 1) for end in result.interval)))
             scores = (percent(score, 1) for score in (result.cv_uar, result.predictions.accuracy))
-            rows.append([name, percent(result.predictions.uar, 1), span, *scores, gain, p, result.test_speakers])
+            title = (
+                name
+                if result.folds == self.headline.folds
+                else f"{name} ({some_of(sorted({fold.task for fold in result.folds}))})"
+            )
+            use = result.test_speakers, percent(result.by_speaker, 0)
+            rows.append([title, percent(result.predictions.uar, 1), span, *scores, gain, p, *use])
         return rows
 
     @property
@@ -96,11 +108,10 @@ class Section:
     @property
     def choices(self) -> Rows:
         rows: list[list[object]] = [["Stream", "Fold", "Standardisation", "Size", "C", "CV UAR", "Weight in fusion"]]
-        for name in self.layout.streams:
-            for fold, summary, fusion in zip(
-                self.layout.folds, self.results[name].summaries, self.headline.summaries, strict=True
-            ):
-                weight = f"{fusion.weights.get(name, 0):.2f}"
+        fusions = dict(zip(self.headline.folds, self.headline.summaries, strict=True))
+        for name in self.streams:
+            for fold, summary in zip(self.results[name].folds, self.results[name].summaries, strict=True):
+                weight = f"{fusions[fold].weights[name]:.2f}"
                 rows += [
                     [
                         name,
@@ -138,7 +149,7 @@ class Section:
             figures.bars(speakers, overall, "UAR"),
         )
         folds = self._scores_by(
-            [f"{fold.name} {fold.task}".strip() for fold in self.layout.folds for _ in fold.test.utterances]
+            [f"{fold.name} {fold.task}".strip() for fold in self.headline.folds for _ in fold.test.utterances]
         )
         if len(folds) > 1:
             yield Picture("folds", "By fold.", figures.bars(folds, overall, "UAR"))
@@ -150,8 +161,8 @@ class Section:
 
     def _ensemble_curve(self) -> dict[int, float]:
         curves = []
-        for fold in self.layout.folds:
-            train = fold.train.training_set(self.target)
+        for fold in filter(self.layout.trains_dnn, self.layout.folds):
+            train = fold.train.training_set(self.target).without_development()
             nets = np.stack(list(Archive(self.layout.dnn(self.target, fold) / "nets.scp").select(train.utterances)))
             curves.append([uar(train.labels, total) for total in nets.cumsum(axis=1).swapaxes(0, 1)])
         return {2 * pairs: float(score) for pairs, score in enumerate(np.mean(curves, axis=0), 1)}
@@ -159,15 +170,15 @@ class Section:
     def choice_pictures(self) -> Iterator[Picture]:
         tried = {
             name: [point for summary in self.results[name].summaries for point in summary.tried]
-            for name in self.layout.streams
+            for name in self.streams
         }
         yield Picture(
             "search",
             "Cross-validation on training speakers, averaged over the folds that tried each C.",
             figures.search_curves(tried),
         )
-        curves = {"DNNs (mean of frame posteriors)": self._ensemble_curve()} if self.layout.uses_dnn else {}
-        for name, stream in self.layout.streams.items():
+        curves = {"DNNs (mean of frame posteriors)": self._ensemble_curve()} if self.layout.dnn_runs() else {}
+        for name, stream in self.streams.items():
             if isinstance(stream, FittedStream) and stream.sizes():
                 by_fold = [summary.tried for summary in self.results[name].summaries]
                 kind = by_fold[0][0].standardize  # the one under which sizes were compared
@@ -190,8 +201,9 @@ class Section:
             )
 
     def feature_pictures(self) -> Iterator[Picture]:
-        fold, classes = self.layout.folds[0], self.predictions.classes
-        if "pt" in self.layout.streams:
+        classes = self.predictions.classes
+        if "pt" in self.streams:
+            fold = self.results["pt"].folds[0]
             archive = Archive(
                 self.layout.vectors("pt", self.target, fold, self.layout.parts(self.layout.streams["pt"])[0])[0]
             )
@@ -201,7 +213,7 @@ class Section:
             caption = f"Thresholded posteriors of {fold.name}'s training utterances, by true class (at most 12). "
             caption += "Blue is that class's own curve, and grey are the others."
             yield Picture("thresholds", caption, figures.thresholded(curves, train.labels, train.classes))
-        if "tempo" in self.layout.streams and self.scored:
+        if "tempo" in self.streams and self.scored:
             scp = self.layout.features("tempo")
             columns = dict(
                 zip(

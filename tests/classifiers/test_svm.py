@@ -3,8 +3,9 @@ import pytest
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, LinearSVC
 
-from helpers import options
+from helpers import options, training_set
 from paraling.classifiers.calibration import calibrate, softmax
+from paraling.classifiers.criteria import Evidence
 from paraling.classifiers.primal import PrimalSolver
 from paraling.classifiers.selection import Search
 from paraling.classifiers.svm import SvmOptions, binary_problems, sample_weights, side_weights, train_duals
@@ -14,6 +15,11 @@ from paraling.classifiers.svm import SvmOptions, binary_problems, sample_weights
 def data(rng):
     labels = np.repeat([0, 1, 2], [40, 25, 12])
     return (rng.normal(size=(77, 10)) + np.eye(10)[labels] * 2).astype("f"), labels
+
+
+def search_of(vectors, labels, masks, settings):
+    """Each utterance is of another speaker."""
+    return Search(vectors, training_set(np.arange(len(labels)), labels), masks, settings, 0)
 
 
 def decisions(vectors, labels, settings, weights):
@@ -52,14 +58,15 @@ def test_each_class_gets_the_same_weight(data, rng, imbalance, total):
 def test_a_downsampled_ensemble_is_compact_and_the_mean_of_its_models(data):
     vectors, labels = data
     settings = options(SvmOptions, imbalance="downsample", downsample_repeats=8, svm_c=0.1)
-    search = Search(vectors, labels, 3, [np.arange(77) % 5 == fold for fold in range(5)], settings, 0)
+    search = search_of(vectors, labels, [np.arange(77) % 5 == fold for fold in range(5)], settings)
     model, each = search.classifier(), []
     for rows, draws in zip(search.rows[:5], search.weights[:5], strict=True):
         for used in (rows[draw > 0] for draw in draws):
             peer = OneVsRestClassifier(SVC(kernel="linear", C=0.1, class_weight="balanced")).fit(
                 vectors[used], labels[used]
             )
-            each.append(model.calibration(peer.decision_function(vectors)))
+            weights = np.vstack([svm.coef_ for svm in peer.estimators_])
+            each.append(model.calibration(vectors @ weights.T + model.intercepts[0]))
     assert len(each) == 40 and model.basis.shape == vectors.shape
     np.testing.assert_allclose(model.posteriors(vectors), np.mean(each, axis=0), atol=0.005)
 
@@ -71,7 +78,7 @@ def test_in_the_primal_no_held_out_label_reaches_its_fold_through_a_warm_start(d
     vectors, labels = data
     masks = [np.arange(77) % 3 == fold for fold in range(3)]
     first, second = (
-        Search(vectors, each, 3, masks, options(SvmOptions, svm_search="grid"), 0).trials[1].folds[0]
+        search_of(vectors, each, masks, options(SvmOptions, svm_search="grid")).trials[1].folds[0]
         for each in (labels, np.where(masks[0], (labels + 1) % 3, labels))
     )
     assert np.array_equal(first.coefficients, second.coefficients)
@@ -82,7 +89,7 @@ def test_a_held_out_label_does_not_reach_its_own_decision(data):
     masks = [np.arange(77) % 3 == fold for fold in range(3)]
     changed = np.where(masks[0], (labels + 1) % 3, labels)
     first, second = (
-        Search(vectors, each, 3, masks, options(SvmOptions, svm_c=1), 0).best.folds[0] for each in (labels, changed)
+        search_of(vectors, each, masks, options(SvmOptions, svm_c=1)).best.folds[0] for each in (labels, changed)
     )
     assert np.array_equal(first.coefficients, second.coefficients) and not first.coefficients[..., masks[0]].any()
 
@@ -91,7 +98,11 @@ def test_calibration_recovers_balanced_posteriors_from_unbalanced_data(rng):
     labels = (rng.random(20000) < 0.1).astype(int)
     evidence = rng.normal(2 * labels - 1)  # with equal priors, the log odds are twice this
     scores = np.c_[np.zeros(20000), 7 * evidence + 3]
-    np.testing.assert_allclose(calibrate(scores, labels, 20000)(scores), softmax(np.c_[-evidence, evidence]), atol=0.03)
+    np.testing.assert_allclose(
+        calibrate(scores[None], Evidence(labels, np.arange(20000)))(scores),
+        softmax(np.c_[-evidence, evidence]),
+        atol=0.03,
+    )
 
 
 @pytest.mark.parametrize("scheme", ["one-vs-rest", "one-vs-one"])
@@ -100,11 +111,11 @@ def test_past_the_gram_limit_the_primal_solver_matches_liblinear(data, monkeypat
     monkeypatch.setattr("paraling.classifiers.primal.TOLERANCE", 1e-6)
     vectors, labels = data
     settings = options(SvmOptions, svm_c=0.1, imbalance="none", svm_multiclass=scheme)
-    model = Search(vectors, labels, 3, [np.arange(77) % 3 == fold for fold in range(3)], settings, 0).classifier()
-    for weights, intercept, sides in zip(model.basis, model.intercepts[0], model.problems, strict=True):
+    model = search_of(vectors, labels, [np.arange(77) % 3 == fold for fold in range(3)], settings).classifier()
+    for weights, sides in zip(model.basis, model.problems, strict=True):
         used = sides[labels] != 0
         peer = LinearSVC(C=0.1).fit(vectors[used], sides[labels][used])
-        np.testing.assert_allclose([*weights, intercept], [*peer.coef_[0], *peer.intercept_], atol=0.01)
+        np.testing.assert_allclose(weights, peer.coef_[0], atol=0.01)
 
 
 def test_the_primal_solver_needs_few_iterations_on_correlated_features(rng, monkeypatch):
@@ -127,7 +138,7 @@ def test_the_primal_solver_survives_constant_features_and_downsampling(data, mon
     monkeypatch.setattr("paraling.classifiers.selection.MOST_FOR_GRAM", 10)
     settings = options(SvmOptions, imbalance="downsample", downsample_repeats=3)
     masks = [np.arange(77) % 3 == fold for fold in range(3)]
-    informed, blind = (Search(data[0] * scale, data[1], 3, masks, settings, 0) for scale in (1, 0))
+    informed, blind = (search_of(data[0] * scale, data[1], masks, settings) for scale in (1, 0))
     assert informed.best.merit[0] > 0.7
     np.testing.assert_allclose(blind.classifier().posteriors(data[0] * 0), 1 / 3, atol=0.1)
 
@@ -137,7 +148,7 @@ def test_in_the_primal_a_larger_c_is_not_trained_once_the_margin_is_hard(data, m
     vectors, labels = data
     masks, settings = [np.arange(77) % 3 == fold for fold in range(3)], options(SvmOptions, svm_search="grid")
     apart, overlapping = (
-        Search(each, labels, 3, masks, settings, 0).trials
+        search_of(each, labels, masks, settings).trials
         for each in (vectors + 30 * np.eye(10, dtype="f")[labels] - 3, vectors[:, 3:])
     )
     assert apart[100].folds is apart[10].folds and apart[100].merit[0] == 1
@@ -148,4 +159,4 @@ def test_one_weak_feature_still_separates_many_classes(rng):
     labels = np.arange(800) % 8
     vectors = rng.normal((labels[:, None] - 3.5) / 3).astype("f")
     masks = [np.arange(800) // 200 == fold for fold in range(4)]
-    assert Search(vectors, labels, 8, masks, options(SvmOptions), 0).best.merit[0] > 0.19
+    assert search_of(vectors, labels, masks, options(SvmOptions)).best.merit[0] > 0.19

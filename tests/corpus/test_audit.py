@@ -20,7 +20,7 @@ def corpus():
 
 def findings(tables, audio):
     audit = Audit(tables, audio, ("label",))
-    problems = [*audit.label_problems()] or [*audit.problems(make_folds(tables, "label", options(FoldOptions)))]
+    problems = [*audit.label_problems()] or [*audit.problems(make_folds(tables, ("label",), options(FoldOptions)))]
     return [f"{problem.where}: {problem.what}" for problem in problems], list(audit.remarks())
 
 

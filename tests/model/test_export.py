@@ -123,7 +123,7 @@ def test_damaged_and_newer_models_are_refused(model, tmp_path):
     (copy / "compare/svm.npz").write_bytes((copy / "compare/svm.npz").read_bytes()[:-9])
     for text, message in [
         (json.dumps(manifest), "svm.npz is missing or damaged"),
-        (json.dumps(manifest | {"format_version": 2, "streams": 0}), "Upgrade"),
+        (json.dumps(manifest | {"format_version": 3, "streams": 0}), "Upgrade"),
         (json.dumps(manifest | {"classes": manifest["classes"][::-1]}), "damaged or was edited"),
         ("{", "damaged"),
     ]:

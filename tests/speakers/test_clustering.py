@@ -6,6 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from paraling.speakers.finder import Dendrogram, adjusted_rand_index, fit_finder, rehearsal_groups
 from paraling.speakers.glr import cluster_by_glr, cost, sufficient_statistics
+from paraling.speakers.whitening import Rehearsal
 
 
 def likelihood_ratio(first, second):
@@ -60,7 +61,7 @@ def test_unequal_speakers_are_found_though_emotion_varies_more(rng, count, width
         return {"useless": noise[0].astype("f"), "voice": (vectors + noise[1]).astype("f")}, speakers
 
     (views, speakers), (test_views, test_speakers) = speech(16), speech(count)
-    finder, rehearsed = fit_finder(views, speakers, rehearsal_groups(speakers, rng), told_count=False)
+    finder, rehearsed = fit_finder(Rehearsal.of(views, speakers, rehearsal_groups(speakers, rng)), told_count=False)
     assert adjusted_rand_index(speakers, rehearsed) > 0.95
     assert adjusted_rand_index(test_speakers, finder.find(test_views)) > 0.95
     assert len(set(finder.find(test_views, 3))) == 3
