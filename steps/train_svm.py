@@ -18,7 +18,7 @@ from paraling.features.base import FittedStream
 from paraling.features.moments import group_means
 from paraling.formats.archive import Archive
 from paraling.formats.state import flatten, save_state
-from paraling.formats.tables import read_lines, write_lines
+from paraling.formats.tables import write_lines
 from paraling.speakers.options import StandardizeOptions
 from paraling.types import Floats
 from paraling_cli.layout import GLOBAL, STREAM_GROUPS, Fold, Layout, needs_speakers
@@ -36,9 +36,9 @@ def mean_by_utterance(keys: list[str], rows: Floats) -> Floats:
 
 def train_stream(layout: Layout, name: str, target: str, fold: Fold, out: Path) -> None:
     settings, found = layout.step.settings, layout.speakers(fold)
-    blind = needs_speakers(settings)
     everyone, test_ids = fold.train.training_set(target), fold.test.utterances
-    voices = read_voices(found, test_ids) if blind else None
+    voices = read_voices(found, test_ids) if needs_speakers(settings) else None
+    source = "cluster" if voices and voices.guessed else "known"
     systems, validations, tests_alone, tests, held_out = {}, [], [], [], []
     for part in layout.parts(layout.streams[name]):
         archives = {size: Archive(scp) for size, scp in layout.vectors(name, target, fold, part).items()}
@@ -47,7 +47,9 @@ def train_stream(layout: Layout, name: str, target: str, fold: Fold, out: Path) 
         system, validation = train_system(
             ((size, archive.stack(train.utterances)) for size, archive in archives.items()),
             train,
-            number_by_appearance(found.column("train_utt2spk", train.utterances)) if blind else train.speakers,
+            number_by_appearance(found.column("train_utt2spk", train.utterances))
+            if voices and voices.guessed
+            else None,
             settings[StandardizeOptions],
             settings[SvmOptions],
             settings[Seed].seed,
@@ -69,7 +71,7 @@ def train_stream(layout: Layout, name: str, target: str, fold: Fold, out: Path) 
     )
     summary = Summary(
         cv_uar=uar(truth, cv),
-        test_speakers=read_lines(found.path / "source")[0] if by_speaker or by_conditions else "none",
+        test_speakers=source if by_speaker or by_conditions else "none",
         chosen=[each.chosen[-1] for each in validations],
         tried=[point for each in validations for point in each.tried],
         by_speaker=by_speaker,
@@ -90,7 +92,7 @@ def main(step: Step) -> None:
         inputs = [*fold.train.training_files(target), *fold.test.files()]
         if needs_speakers(step.settings):
             found = layout.speakers(fold)
-            inputs += [*voice_files(found), found.path / "train_utt2spk", found.path / "source"]
+            inputs += [*voice_files(found), found.path / "train_utt2spk"]
         for name, stream in layout.streams_in(fold).items():
             scps = [scp for part in layout.parts(stream) for scp in layout.vectors(name, target, fold, part).values()]
             vectors = [file for scp in scps for file in step.archive_files(scp)]

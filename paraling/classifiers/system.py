@@ -1,7 +1,7 @@
 """A stream's classifiers: one for utterances judged alone and, where it helps, one for speakers."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from msgspec import Struct
@@ -41,20 +41,25 @@ class System:
     by_speaker: Classifier | None
     trust: Trust
     adapts: bool = False  # to foreign conditions, which presumes that their speakers cover the classes
+    plain: bool = False  # true speakers who cover the classes need no shrinkage, which guards against the opposite
 
     def judge(self, vectors: Floats, voices: Voices | None = None) -> Judgement:
         """Without `voices`, each utterance is judged alone."""
-        foreign: Floats = np.zeros(len(vectors))
-        if voices and (conditions := voices.conditions) and self.adapts:
+        unused: Floats = np.zeros(len(vectors))
+        foreign = unused
+        if voices and (conditions := voices.conditions):
             enough = np.bincount(conditions.groups)[conditions.groups] >= len(self.trust.typical)
-            foreign = conditions.foreign * enough
-            vectors = self.standardizer.adapted(vectors, Conditions(conditions.groups, foreign))
-        alone = self.alone.posteriors(self.standardizer.globally(vectors))
+            foreign = conditions.foreign * enough * self.adapts
+            voices = replace(voices, conditions=(conditions := Conditions(conditions.groups, foreign)))
+            vectors = self.standardizer.adapted(vectors, conditions)
+        alone = self.alone.posteriors(scaled := self.standardizer.globally(vectors))
         if voices is None or self.by_speaker is None or not len(vectors):
-            return Judgement(alone, np.zeros_like(foreign), foreign)
-        by_speaker = self.by_speaker.posteriors(self.standardizer.by_speaker(vectors, voices.speakers))
-        trust = self.trust(alone, voices.speakers)
-        return Judgement(_blend(alone, by_speaker, trust), trust, foreign)
+            return Judgement(alone, unused, foreign)
+        trust, even = self.trust(alone, voices)
+        if foreign.any():  # a foreign group has been standardised as if it were one speaker
+            alone = _blend(alone, self.by_speaker.posteriors(scaled), foreign)
+        scaled = self.standardizer.by_speaker(vectors, voices.speakers, shrinkage=1 - self.plain * even)
+        return Judgement(_blend(alone, self.by_speaker.posteriors(scaled), trust), trust, foreign)
 
 
 def _blend(alone: Floats, by_speaker: Floats, trust: Floats) -> Floats:
@@ -92,13 +97,21 @@ class _Candidate:
 
 class _Training:
     def __init__(
-        self, train: TrainingSet, found_speakers: Ints, standardize: StandardizeOptions, svm: SvmOptions, seed: int
+        self,
+        train: TrainingSet,
+        found_speakers: Ints | None,
+        standardize: StandardizeOptions,
+        svm: SvmOptions,
+        seed: int,
     ) -> None:
         self.train, self.standardize, self.svm, self.seed = train, standardize, svm, seed
         self.held_out = held_out_masks(train, svm.inner_folds, np.random.default_rng(seed))
         self.scored = np.any(self.held_out, axis=0)
         self.evidence = Evidence(train.labels[self.scored], train.speakers[self.scored])
-        self.tested_speakers = found_speakers if standardize.standardize == "auto" else train.speakers
+        self.share = share_between_speakers(train.speakers, train.labels)
+        self.plain = found_speakers is None and self.share <= HARMLESS_SHARE
+        blind = found_speakers if standardize.standardize == "auto" else None
+        self.tested_speakers = train.speakers if blind is None else blind
         self.deciding = "speaker" if standardize.standardize == "speaker" else "global"
         self.tried: list[Point] = []
 
@@ -111,7 +124,10 @@ class _Training:
         else:
             same = np.array_equal(self.tested_speakers, self.train.speakers)
             as_tested = None if same else scaler.by_speaker(vectors, self.tested_speakers)
-            scaled = scaler.by_speaker(vectors, self.train.speakers, in_place=kind != self.deciding)  # their last use
+            last_use = kind != self.deciding
+            scaled = scaler.by_speaker(
+                vectors, self.train.speakers, in_place=last_use, shrinkage=0 if self.plain else 1
+            )
         done = Search(scaled, self.train, self.held_out, self.svm, self.seed, as_tested)
         self.tried += [self.point(kind, size, c, trial.posteriors) for c, trial in sorted(done.trials.items())]
         return _Candidate(size, vectors, scaler, done.best, done.classifier())
@@ -140,16 +156,16 @@ class _Training:
 def train_system(
     candidates: Iterable[tuple[int, Floats]],
     train: TrainingSet,
-    found_speakers: Ints,
+    found_speakers: Ints | None,
     standardize: StandardizeOptions,
     svm: SvmOptions,
     seed: int,
 ) -> tuple[System, Validation]:
     """Choose the size among `candidates`, C and the standardisation, all on the training speakers.
 
-    `found_speakers` are the training speakers as blind clustering finds them. `auto` standardises held-out
-    utterances by those, so that it pays for clustering errors as the test set will. To save memory, the
-    candidates' vectors may be overwritten.
+    `found_speakers` are the training speakers as blind clustering finds them, or None if test speakers will be known.
+    `auto` standardises held-out utterances by those, so that it pays for clustering errors as the test set will. To
+    save memory, the candidates' vectors may be overwritten.
     """
     refuse_ruinous_standardisation(train.speakers, train.labels, standardize, "The label")
     training = _Training(train, found_speakers, standardize, svm, seed)
@@ -158,15 +174,15 @@ def train_system(
     posteriors = alone.trial.posteriors
     trust = Trust.fit(posteriors, train.speakers[scored], standardize.speaker_shrinkage)
     chosen, by_speaker = [training.point("global", sized.size, alone.trial.c, posteriors)], None
-    share = share_between_speakers(train.speakers, train.labels)
-    harmless = standardize.standardize != "global" and share <= HARMLESS_SHARE
-    if standardize.standardize != "global" and share <= RUINOUS_SHARE:
+    harmless = standardize.standardize != "global" and training.share <= HARMLESS_SHARE
+    if standardize.standardize != "global" and training.share <= RUINOUS_SHARE:
         candidate = training.under("speaker", sized)
-        blended = _blend(posteriors, candidate.trial.posteriors, trust(posteriors, training.tested_speakers[scored]))
+        trusted, _ = trust(posteriors, Voices(training.tested_speakers[scored]))
+        blended = _blend(posteriors, candidate.trial.posteriors, trusted)
         wins = not training.displaces(posteriors, blended) if harmless else training.displaces(blended, posteriors)
         if wins or standardize.standardize == "speaker":
             posteriors, by_speaker = blended, candidate.classifier
             chosen.append(training.point("speaker", sized.size, candidate.trial.c, blended))
     adapts = standardize.speaker_shrinkage and (harmless or by_speaker is not None)
-    system = System(sized.size, sized.scaler, alone.classifier, by_speaker, trust, adapts)
+    system = System(sized.size, sized.scaler, alone.classifier, by_speaker, trust, adapts, training.plain)
     return system, Validation(scored, alone.trial.posteriors, posteriors, chosen, training.tried)

@@ -53,10 +53,15 @@ class Standardizer:
     def globally(self, vectors: Floats) -> Floats:
         return self._scaled(vectors, self.clip)
 
-    def by_speaker(self, vectors: Floats, speakers: Ints, in_place: bool = False) -> Floats:
+    def by_speaker(
+        self, vectors: Floats, speakers: Ints, in_place: bool = False, shrinkage: Floats | float = 1
+    ) -> Floats:
+        """`shrinkage` scales the priors, for all utterances or for each."""
         scaled = self._scaled(vectors, OUTLIER_MARGIN * self.clip, in_place)
-        mean_prior, variance_prior = (MEAN_PRIOR, VARIANCE_PRIOR) if self.shrink else (0, 0)
+        shrinkage = self.shrink * np.broadcast_to(shrinkage, len(speakers))
         for speaker in np.unique(speakers):
+            share = float(shrinkage[speakers == speaker].mean())
+            mean_prior, variance_prior = share * MEAN_PRIOR, share * VARIANCE_PRIOR
             own = scaled[speakers == speaker]
             own -= own.sum(axis=0) / (len(own) + mean_prior)
             variance = (np.square(own).sum(axis=0) + variance_prior * self.within_variance) / (

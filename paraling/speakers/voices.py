@@ -18,6 +18,7 @@ FEWEST_REGROUPED = 4 * MANNER_AXES  # utterances
 class Voices:
     speakers: Ints
     conditions: Conditions | None = None
+    guessed: bool = False  # whether clustering found the speakers
 
 
 def _embed_foreign(vectors: Floats, whitening: State) -> Floats:
@@ -41,7 +42,7 @@ def find_voices(
     """Speakers in foreign conditions are found a second time, among themselves."""
     speakers = speaker_finder.find(views, count)
     if finder is None:
-        return Voices(speakers)
+        return Voices(speakers, guessed=True)
     conditions = finder.find(views, speakers)
     for group in np.unique(conditions.groups[conditions.foreign > 0.5]):
         own = conditions.groups == group
@@ -49,4 +50,4 @@ def find_voices(
             tree = Dendrogram([_embed_foreign(views[name][own], view.whitening) for name, view in finder.views.items()])
             own_count = len(set(speakers[own])) if count else None
             speakers[own] = speakers.max() + 1 + tree.cut(speaker_finder.threshold, own_count)
-    return Voices(speakers, conditions)
+    return Voices(speakers, conditions, guessed=True)
