@@ -6,7 +6,7 @@ import numpy as np
 
 from paraling.corpus.data_dir import DataDir, number_by_appearance, write_spk2utt
 from paraling.errors import UserError
-from paraling.formats.tables import read_lines, write_table
+from paraling.formats.tables import write_table
 from paraling.speakers.conditions import Conditions
 from paraling.speakers.voices import Voices
 from paraling.types import Ints
@@ -27,21 +27,16 @@ def write_voices(folder: Path, utterances: list[str], voices: Voices) -> None:
 
 
 def voice_files(found: DataDir) -> list[Path]:
-    return [
-        found.path / "utt2spk",
-        found.path / "source",
-        *([found.path / CONDITIONS] if found.has(CONDITIONS) else []),
-    ]
+    return [found.path / "utt2spk", *([found.path / CONDITIONS] if found.has(CONDITIONS) else [])]
 
 
 def read_voices(found: DataDir, utterances: list[str]) -> Voices:
     speakers = number_by_appearance(found.column("utt2spk", utterances))
-    guessed = read_lines(found.path / "source") == ["cluster"]
     if not found.has(CONDITIONS):
-        return Voices(speakers, guessed=guessed)
+        return Voices(speakers)
     rows = [line.rpartition(" ") for line in found.column(CONDITIONS, utterances)]
     try:
         foreign = np.array([float(row[2]) for row in rows]).clip(0, 1)
     except ValueError as error:
         raise UserError(f"{found.path / CONDITIONS}: each line ends in a number from 0 to 1 ({error}).") from error
-    return Voices(speakers, Conditions(number_by_appearance(row[0] for row in rows), foreign), guessed)
+    return Voices(speakers, Conditions(number_by_appearance(row[0] for row in rows), foreign))

@@ -18,7 +18,7 @@ from paraling.features.base import FittedStream
 from paraling.features.moments import group_means
 from paraling.formats.archive import Archive
 from paraling.formats.state import flatten, save_state
-from paraling.formats.tables import write_lines
+from paraling.formats.tables import read_lines, write_lines
 from paraling.speakers.options import StandardizeOptions
 from paraling.types import Floats
 from paraling_cli.layout import GLOBAL, STREAM_GROUPS, Fold, Layout, needs_speakers
@@ -37,8 +37,9 @@ def mean_by_utterance(keys: list[str], rows: Floats) -> Floats:
 def train_stream(layout: Layout, name: str, target: str, fold: Fold, out: Path) -> None:
     settings, found = layout.step.settings, layout.speakers(fold)
     everyone, test_ids = fold.train.training_set(target), fold.test.utterances
-    voices = read_voices(found, test_ids) if needs_speakers(settings) else None
-    source = "cluster" if voices and voices.guessed else "known"
+    voices, source = None, "none"
+    if needs_speakers(settings):
+        voices, source = read_voices(found, test_ids), read_lines(found.path / "source")[0]
     systems, validations, tests_alone, tests, held_out = {}, [], [], [], []
     for part in layout.parts(layout.streams[name]):
         archives = {size: Archive(scp) for size, scp in layout.vectors(name, target, fold, part).items()}
@@ -47,9 +48,7 @@ def train_stream(layout: Layout, name: str, target: str, fold: Fold, out: Path) 
         system, validation = train_system(
             ((size, archive.stack(train.utterances)) for size, archive in archives.items()),
             train,
-            number_by_appearance(found.column("train_utt2spk", train.utterances))
-            if voices and voices.guessed
-            else None,
+            number_by_appearance(found.column("train_utt2spk", train.utterances)) if source == "cluster" else None,
             settings[StandardizeOptions],
             settings[SvmOptions],
             settings[Seed].seed,
@@ -92,7 +91,7 @@ def main(step: Step) -> None:
         inputs = [*fold.train.training_files(target), *fold.test.files()]
         if needs_speakers(step.settings):
             found = layout.speakers(fold)
-            inputs += [*voice_files(found), found.path / "train_utt2spk"]
+            inputs += [*voice_files(found), found.path / "train_utt2spk", found.path / "source"]
         for name, stream in layout.streams_in(fold).items():
             scps = [scp for part in layout.parts(stream) for scp in layout.vectors(name, target, fold, part).values()]
             vectors = [file for scp in scps for file in step.archive_files(scp)]

@@ -20,7 +20,6 @@ UNEVEN_RANGE = 0.1  # the same, for a group's mean
 UNEVEN_STRICTNESS = 0.1  # in an uneven group, doubt starts this much sooner
 # In foreign conditions voices differ in ways that the classifier has not learnt to ignore, so even speakers lean more.
 FOREIGN_ALLOWANCE, FOREIGN_LEEWAY = 0.15, 0.3
-FOREIGN_CLUSTER_DOUBT = 0.5  # and speakers are found much less well
 
 
 def one_sidedness(posteriors: Floats, speakers: Ints, typical: Floats) -> tuple[Floats, Floats]:
@@ -76,4 +75,4 @@ class Trust:
         leeway = even * conditions.foreign * FOREIGN_LEEWAY - (1 - even) * UNEVEN_STRICTNESS
         excess = np.maximum(skew - self.usual_skew, monotony - self.usual_monotony) - leeway
         trust = np.clip(np.minimum(1 - excess / DOUBT_RANGE, 2 * counts / self.enough - 1), 0, 1) * (counts > 1)
-        return trust * (1 - FOREIGN_CLUSTER_DOUBT * voices.guessed * conditions.foreign), even
+        return trust, even

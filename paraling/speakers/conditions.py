@@ -59,13 +59,13 @@ class UsualOffset:
 @dataclass(frozen=True)
 class ConditionFinder:
     views: dict[str, UsualOffset]
+    usual_size: float  # a training speaker's utterances
 
     @classmethod
     def fit(cls, rehearsal: Rehearsal) -> "ConditionFinder":
-        whitenings, speakers = rehearsal.whitenings, rehearsal.speakers
-        return cls(
-            {name: UsualOffset.fit(whitenings[name], points, speakers) for name, points in rehearsal.held_out.items()}
-        )
+        speakers, views = rehearsal.speakers, rehearsal.held_out.items()
+        usual = {name: UsualOffset.fit(rehearsal.whitenings[name], points, speakers) for name, points in views}
+        return cls(usual, float(np.bincount(speakers).mean()))
 
     def _foreign(self, offsets: Mapping[str, Floats], counts: Ints) -> Floats:
         ratio = np.max([view.ratio(offsets[name], counts) for name, view in self.views.items()], axis=0)

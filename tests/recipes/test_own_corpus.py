@@ -92,6 +92,8 @@ def test_awkward_labels_stay_text_with_two_targets(tmp_path, rows):
         "compare boaw",
         "--submission",
         "csv",
+        "--report-clips",
+        6,
     )
     exp = tmp_path / "work/exp"
     assert "Mean UAR" in output and not list(tmp_path.rglob("ran"))
@@ -99,7 +101,7 @@ def test_awkward_labels_stay_text_with_two_targets(tmp_path, rows):
     page = Page(exp / "report.html")
     assert "script" not in page.tags and set(names.values()) < set(page.texts)
     assert page.tags.count("audio") > 3 and all(source.startswith("data:") for source in page.sources)
-    assert any("too few speakers" in text for text in page.texts)
+    assert any("only a large difference" in text for text in page.texts)
     assert list(read_csv(exp / "label/predictions/fusion.csv")[0])[3:] == ["50%_a $x^$", "<script>x", "'=1+1", "疲れ"]
     assert "\n=" not in (exp / "label/submission/fusion.csv").read_text().replace(",", "\n")
     assert r"50\%\_a" in (exp / "report/label-recalls.tex").read_text()
