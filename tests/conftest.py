@@ -41,6 +41,15 @@ def voices(once):
     return once("voices", make)
 
 
+@pytest.fixture
+def rows(voices):
+    """path, speaker, label and split."""
+    return [
+        [file, *file.stem.split("-")[:2], "test" if file.name > "voice09" else "train"]
+        for file in sorted(voices.iterdir())
+    ]
+
+
 @pytest.fixture(scope="session")
 def finished(once, voices):
     """Not to be changed: tests work on a copy."""

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from paraling.corpus.data_dir import TrainingSet
-from paraling.formats.tables import read_table, write_table
+from paraling.formats.tables import read_table, write_csv, write_table
 from paraling_cli.conf import ROOT, Setting
 from paraling_cli.options import Settings
 
@@ -55,7 +55,7 @@ def read_csv(path):
 
 
 def scores(work, target="label"):
-    return {row["system"]: float(row["uar"]) for row in read_csv(work / "exp/results.csv") if row["target"] == target}
+    return {system: float(row["uar"]) for system, row in results(work, target).items()}
 
 
 def predictions(work, target="label"):
@@ -100,6 +100,23 @@ class Experiment:
     def made_at(self):
         """When each task last ran: its record is written only then, or when the folder moves."""
         return {str(path.relative_to(self.work)): path.stat().st_mtime_ns for path in self.work.rglob(".made/*.json")}
+
+
+def template(work, corpus, *arguments, ok=True):
+    """The template recipe, with small settings."""
+    work.mkdir(exist_ok=True)
+    (work / "small.conf").write_text(SMALL)
+    settings = "--corpus", corpus, "--work-dir", work, "--config", work / "small.conf"
+    return run(ROOT / "egs/TEMPLATE/run.sh", *settings, *arguments, ok=ok)
+
+
+def table(folder, rows, header=("path", "speaker", "label", "split")):
+    write_csv(folder / "labels.csv", [header, *rows])
+    return folder / "labels.csv"
+
+
+def results(work, target="label"):
+    return {row["system"]: row for row in read_csv(work / "exp/results.csv") if row["target"] == target}
 
 
 def corpus(name):

@@ -110,6 +110,33 @@ def test_windows_along_time(model, voices, tmp_path):
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_no_file_of_the_users_is_overwritten_by_a_textgrid_or_a_plot(model, voices, tmp_path):
+    first, second = (shutil.copyfile(voices / "voice01-calm-1.flac", tmp_path / name) for name in ("a.flac", "b.flac"))
+    (notes := tmp_path / "notes.txt").write_text("mine")
+    (link := tmp_path / "link.TextGrid").symlink_to(second)
+    for option, path in ("--textgrid", first), ("--textgrid", notes), ("--textgrid", link), ("--plot", first):
+        rows, done = predict(model, "--window", 3, option, path, second)
+        assert done.returncode == 1 and path.name in done.stderr and not rows
+    assert first.read_bytes() == second.read_bytes() == (voices / "voice01-calm-1.flac").read_bytes()
+    assert notes.read_text() == "mine"
+
+    (grid := tmp_path / "b.TextGrid").write_text("annotated")
+    said = [predict(model, second, "--window", 3, "--textgrid", grid)[1].stderr for _ in range(2)]
+    (backup,) = tmp_path.glob(".backup/*/b.TextGrid")
+    assert backup.read_text() == "annotated" and str(backup.parent) in said[0] and not said[1]
+    assert "IntervalTier" in grid.read_text()
+
+
+def test_a_model_of_format_1_gives_the_answers_that_it_gave(voices):
+    """Version 0.1.0 made it from the demo's voices, and wrote the answers."""
+    folder = ROOT / "tests/model/format1"
+    model, answers = paraling.load_model(folder / "model"), json.loads((folder / "answers.json").read_text())
+    files = [voices / name for name in answers["files"]]
+    for how, speakers in ("alone", None), ("cluster", "cluster"), ("named", [file.name[:7] for file in files]):
+        found = [list(each.probabilities.values()) for each in model.predict_many(files, speakers=speakers)]
+        np.testing.assert_allclose(found, answers[how], atol=1e-3)
+
+
 def test_a_stream_with_no_weight_is_not_computed(model, voices, monkeypatch):
     loaded = paraling.load_model(model)
     loaded._alone.weights[:] = [1, 0]
@@ -141,7 +168,7 @@ def test_a_model_is_not_exported_with_other_sizes_than_were_scored(finished, tmp
     experiment.run(*boaw, "16 32", "--stop-stage", 9)
     assert "--boaw-sizes=16 32" in experiment.run(*boaw, "16", "--stage", 10, ok=False)
     assert "fitted features: made 1 of 3" in experiment.run(*boaw, "8 16 32", "--stop-stage", 6)
-    experiment.run(*boaw, "16", "--stage", 9, "--stop-stage", 9, "--report-clips", 0)
+    experiment.run(*boaw, "16", "--stage", 9, "--stop-stage", 9, "--report-clips", 1)
     assert "--boaw-sizes=16 32" in (experiment.work / "exp/report.html").read_text()
 
 

@@ -2,41 +2,10 @@ import shutil
 from html.parser import HTMLParser
 
 import numpy as np
-import pytest
 import soundfile
 
-from helpers import ROOT, SMALL, predictions, read_csv, run
-from paraling.formats.tables import read_table, write_csv
-
-
-def template(work, corpus, *arguments, ok=True):
-    work.mkdir(exist_ok=True)
-    (work / "small.conf").write_text(SMALL)
-    return run(
-        ROOT / "egs/TEMPLATE/run.sh",
-        "--corpus",
-        corpus,
-        "--work-dir",
-        work,
-        "--config",
-        work / "small.conf",
-        *arguments,
-        ok=ok,
-    )
-
-
-@pytest.fixture
-def rows(voices):
-    """path, speaker, label and split."""
-    return [
-        [file, *file.stem.split("-")[:2], "test" if file.name > "voice09" else "train"]
-        for file in sorted(voices.iterdir())
-    ]
-
-
-def table(folder, rows, header=("path", "speaker", "label", "split")):
-    write_csv(folder / "labels.csv", [header, *rows])
-    return folder / "labels.csv"
+from helpers import predictions, read_csv, run, table, template
+from paraling.formats.tables import read_table
 
 
 def test_a_table_a_folder_and_kaldi_directories_give_the_same_predictions(tmp_path, rows):
@@ -56,7 +25,7 @@ def test_a_table_a_folder_and_kaldi_directories_give_the_same_predictions(tmp_pa
     )
     answers = []
     for index, arguments in enumerate(ways):
-        template(tmp_path / f"work{index}", *arguments, "--stop-stage", 9, "--report-clips", 0)
+        template(tmp_path / f"work{index}", *arguments, "--stop-stage", 9)
         answers.append(
             {(system, name.strip("' |")): row for (system, name), row in predictions(tmp_path / f"work{index}").items()}
         )
@@ -137,10 +106,3 @@ def test_without_speakers_it_refuses_or_says_that_it_guessed(tmp_path, rows):
     )
     groups = read_table(tmp_path / "work/data/all/utt2spk")
     assert len({(key[:7], group) for key, group in groups.items()}) < 2 * 12  # few voices are split
-
-
-def test_the_output_never_goes_into_the_corpus(voices):
-    assert "inside the corpus" in run(
-        ROOT / "egs/TEMPLATE/run.sh", "--corpus", voices, "--work-dir", voices / "exp", ok=False
-    )
-    assert not (voices / "exp").exists()

@@ -1,12 +1,13 @@
 """Each paper's recipe, with its own protocol, on a miniature in its corpus's layout."""
 
+import json
 import shutil
 
 import numpy as np
 import pytest
 import soundfile
 
-from helpers import ROOT, read_csv, run
+from helpers import ROOT, read_csv, results, run
 from paraling.formats.tables import read_table, write_csv
 
 TINY = "--dnn-count 2 --dnn-units 8 --dnn-layers 1 --fisher-sizes 2 --downsample-repeats 3 --nj 1 --export-from none"
@@ -111,5 +112,9 @@ def test_cognitive_load(tmp_path, takes):
     assert (fusion["folds"], fusion["utterances"]) == ("2", "16")
     exp = tmp_path / "work/exp/label"
     assert ['"pt"' in (exp / f"fold{fold}/systems/fusion.json").read_text() for fold in (1, 2)] == [True, False]
+    assert sorted(path.parent.name for path in exp.glob("*/dnn")) == ["final1", "fold1"]
+    assert results(tmp_path / "work")["pt"]["utterances"] == "8"
+    manifest = json.loads((exp / "model/stroopdualtask/model.json").read_text())
+    assert manifest["caveats"] == ["1 row(s) of labels.txt are outside the protocol, and were left out."]
     shutil.copytree(exp / "model/stroopdualtask", tmp_path / "model")
     assert run("paraling", "predict", tmp_path / "model", takes[0][0]).startswith("utt,path,prediction,L1,L2,L3\n")

@@ -2,7 +2,8 @@ import shutil
 
 import numpy as np
 
-from helpers import ROOT, corpus, run, scores
+import paraling
+from helpers import ROOT, corpus, run, scores, table, template
 from paraling.formats.archive import Archive
 from paraling.formats.phones import read_ctm
 from paraling.formats.tables import read_table, write_table
@@ -34,6 +35,23 @@ def test_ravdess_has_its_six_folds_and_takes_the_published_files(tmp_path):
     ]
     assert all(len(read_table(tmp_path / f"data/fold{fold}/test/utt2label")) == 240 for fold in range(1, 7))
     assert all(2.5 < float(seconds) < 5.5 for seconds in read_table(tmp_path / "data/all/utt2dur").values())
+
+
+def test_a_model_that_will_transcribe_learns_from_and_is_scored_on_its_own_transcripts(tmp_path, models):
+    """The supplied transcripts give the label away, and the recordings say the same sentences in both classes."""
+    files = [file for file in sorted(corpus("emodb").glob("wav/??a0[12][WN]a.wav")) if file.name < "12"]
+    rows = [[file, file.name[:2], file.name[5], {"W": "bad", "N": "good"}[file.name[5]]] for file in files]
+    template(
+        tmp_path / "work", table(tmp_path, rows, ("path", "speaker", "label", "text")), "--streams", "text",
+        "--text-model", models / "bert", "--text-asr-model", "openai/whisper-tiny", "--text-language", "de",
+        "--standardize", "global",
+    )  # fmt: skip
+    stated = paraling.load_model(tmp_path / "work/exp/label/model").manifest
+    assert scores(tmp_path / "work")["fusion"] == 100 and stated.expected["fusion"].uar < 85
+    assert (
+        not stated.needs_transcripts
+        and "on supplied transcripts, had a test score of 100" in stated.expected["fusion"].basis
+    )
 
 
 def tempo(data, feats, *arguments):
