@@ -66,7 +66,13 @@ def choosing_c(bench: Bench) -> Iterator[Row]:
     vectors = standardized([np.vstack(bench.features("compare", len(keep)))[keep]])[0]
     train = bench.train.subset(keep)
     labels, groups = train.labels, train.speakers % 4
-    settings = options(SvmOptions, choose="best", svm_search="grid", svm_multiclass="one-vs-one")
+    settings = options(
+        SvmOptions,
+        choose="best",
+        svm_c="1e-5 1e-4 1e-3 1e-2 0.1 1 10 100",
+        svm_search="grid",
+        svm_multiclass="one-vs-one",
+    )
     ours, search = timed(lambda: Search(vectors, train, [groups == group for group in range(4)], settings, 0), 3)
     svm = SVC(kernel="linear", class_weight="balanced")
     grid = GridSearchCV(

@@ -23,6 +23,8 @@ from paraling.corpus.data_dir import TrainingSet
 from paraling.types import Bools, Floats, Ints
 
 DUEL_SHARPNESS = 4  # one-vs-one decisions are divided by this fraction of their spread before they are summed
+SAFE_C = 6
+SAFE_C_SAMPLE = 300  # utterances
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,17 @@ class Trial:
     calibration: Calibration
     posteriors: Floats  # of the utterances that some fold holds out
     merit: tuple[float, float]
+
+
+def safe_c(vectors: Floats) -> float:
+    """SAFE_C ÷ the typical length of a row of the Gram matrix. The best C is rarely far from it.
+
+    That length is a vector's squared length if the vectors are unrelated, and more as they are many and alike.
+    """
+    sample = vectors[:: 1 + len(vectors) // SAFE_C_SAMPLE]
+    squares = np.square(sample @ sample.T, dtype=np.float64)
+    between = (squares.sum() - squares.trace()) / max(squares.size - len(squares), 1)
+    return SAFE_C / max(float(np.sqrt(squares.diagonal().mean() + (len(vectors) - 1) * between)), 1e-9)
 
 
 def choose(trials: Sequence[Trial], safe: Trial, evidence: Evidence, options: SvmOptions) -> Trial:
@@ -108,9 +121,7 @@ class Search:
 
     def _search(self) -> Trial:
         grid = sorted(self.options.svm_c)
-        # The best C is rarely far from 1 ÷ the mean squared length of a vector.
-        squared_length = max(np.einsum("ij,ij->i", self.vectors, self.vectors).mean(), 1e-9)
-        start = int(np.abs(np.log(np.array(grid) * squared_length)).argmin())
+        start = int(np.abs(np.log(np.array(grid) / safe_c(self.vectors))).argmin())
         if self.options.svm_search == "grid":
             for c in grid:
                 self._try(c)

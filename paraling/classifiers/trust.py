@@ -17,9 +17,9 @@ from paraling.types import Floats, Ints
 USUAL_QUANTILE = 0.99
 DOUBT_RANGE = 0.15  # beyond the usual, over which trust in a cluster's statistics falls to zero
 UNEVEN_RANGE = 0.1  # the same, for a group's mean
-UNEVEN_STRICTNESS = 0.1  # in an uneven group, doubt starts this much sooner
+EVEN_LEEWAY, UNEVEN_STRICTNESS = 0.2, 0.1  # doubt starts this much later in an even group, and sooner in an uneven
 # In foreign conditions voices differ in ways that the classifier has not learnt to ignore, so even speakers lean more.
-FOREIGN_ALLOWANCE, FOREIGN_LEEWAY = 0.15, 0.3
+FOREIGN_ALLOWANCE, FOREIGN_LEEWAY = 0.15, 0.1
 
 
 def one_sidedness(posteriors: Floats, speakers: Ints, typical: Floats) -> tuple[Floats, Floats]:
@@ -41,6 +41,7 @@ class Trust:
     usual_skew: float
     usual_monotony: float = 1
     mean_monotony: float = 1
+    leeway: float = 0
     enough: int = 1  # utterances; a cluster of half as many is not trusted at all
 
     @classmethod
@@ -54,6 +55,7 @@ class Trust:
             usual_skew=float(np.quantile(skew, USUAL_QUANTILE)),
             usual_monotony=float(np.quantile(monotony, USUAL_QUANTILE)),
             mean_monotony=float(monotony.mean()),
+            leeway=EVEN_LEEWAY,
             # Fewer utterances than classes cannot cover them, unless training speakers say as little.
             enough=min(len(typical), int(np.median(np.bincount(speakers)[speakers]))),
         )
@@ -72,7 +74,7 @@ class Trust:
         conditions = voices.conditions or Conditions(np.zeros_like(speakers), np.zeros(len(speakers)))
         skew, monotony = one_sidedness(alone, speakers, self.typical)
         even = self._evenness(monotony, speakers, conditions)
-        leeway = even * conditions.foreign * FOREIGN_LEEWAY - (1 - even) * UNEVEN_STRICTNESS
+        leeway = even * (self.leeway + conditions.foreign * FOREIGN_LEEWAY) - (1 - even) * UNEVEN_STRICTNESS
         excess = np.maximum(skew - self.usual_skew, monotony - self.usual_monotony) - leeway
         trust = np.clip(np.minimum(1 - excess / DOUBT_RANGE, 2 * counts / self.enough - 1), 0, 1) * (counts > 1)
         return trust, even

@@ -7,7 +7,7 @@ from helpers import options, training_set
 from paraling.classifiers.calibration import calibrate, softmax
 from paraling.classifiers.criteria import Evidence
 from paraling.classifiers.primal import PrimalSolver
-from paraling.classifiers.selection import Search
+from paraling.classifiers.selection import Search, safe_c
 from paraling.classifiers.svm import SvmOptions, binary_problems, sample_weights, side_weights, train_duals
 
 
@@ -160,3 +160,9 @@ def test_one_weak_feature_still_separates_many_classes(rng):
     vectors = rng.normal((labels[:, None] - 3.5) / 3).astype("f")
     masks = [np.arange(800) // 200 == fold for fold in range(4)]
     assert search_of(vectors, labels, masks, options(SvmOptions)).best.merit[0] > 0.19
+
+
+def test_the_safe_c_follows_the_rows_of_the_gram_matrix(rng):
+    vectors = rng.normal(size=(2000, 30)) @ rng.normal(size=(30, 200))
+    rows = np.square(vectors @ vectors.T).sum(axis=1)
+    assert safe_c(vectors) == pytest.approx(6 / rows.mean() ** 0.5, rel=0.1)

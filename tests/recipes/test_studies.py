@@ -71,7 +71,7 @@ def test_development_labels_reach_no_dnn(tmp_path, rows, protocol):
     arguments += "--dnn-protocol", protocol, "--standardize", "global"
     template(work, *arguments, "--stop-stage", 9)
     fold = work / "exp/label/fold1"
-    development = sorted(row[0].stem for row in rows if row[3] == "dev")
+    development = sorted(key for key, split in read_table(work / "data/all/utt2split").items() if split == "dev")
     assert all(sorted(Archive(fold / f"systems/{name}.cv.scp")) == development for name in ("pt", "dnn-mean"))
     before = (fold / "dnn/nets/pair1.npz").read_bytes()
     edit_table(work / "data/fold1/train/utt2label", lambda labels: labels | dict.fromkeys(development, "calm"))
