@@ -23,7 +23,7 @@ from paraling.corpus.data_dir import TrainingSet
 from paraling.types import Bools, Floats, Ints
 
 DUEL_SHARPNESS = 4  # one-vs-one decisions are divided by this fraction of their spread before they are summed
-SAFE_C = 6
+SAFE_C, LEAST_WORTH = 6, 0.1
 SAFE_C_SAMPLE = 300  # utterances
 
 
@@ -60,15 +60,17 @@ class Trial:
     merit: tuple[float, float]
 
 
-def safe_c(vectors: Floats) -> float:
+def safe_c(vectors: Floats, worth: float = 1) -> float:
     """SAFE_C ÷ the typical length of a row of the Gram matrix. The best C is rarely far from it.
 
-    That length is a vector's squared length if the vectors are unrelated, and more as they are many and alike.
+    That length is a vector's squared length if the vectors are unrelated, and more as they are many and alike. Where
+    an utterance is `worth` less than 1, as its label is its speaker's, a larger C would learn the voices by heart.
     """
     sample = vectors[:: 1 + len(vectors) // SAFE_C_SAMPLE]
     squares = np.square(sample @ sample.T, dtype=np.float64)
     between = (squares.sum() - squares.trace()) / max(squares.size - len(squares), 1)
-    return SAFE_C / max(float(np.sqrt(squares.diagonal().mean() + (len(vectors) - 1) * between)), 1e-9)
+    length = float(np.sqrt(squares.diagonal().mean() + (len(vectors) - 1) * between))
+    return SAFE_C * max(worth, LEAST_WORTH) / max(length, 1e-9)
 
 
 def choose(trials: Sequence[Trial], safe: Trial, evidence: Evidence, options: SvmOptions) -> Trial:
@@ -121,7 +123,8 @@ class Search:
 
     def _search(self) -> Trial:
         grid = sorted(self.options.svm_c)
-        start = int(np.abs(np.log(np.array(grid) / safe_c(self.vectors))).argmin())
+        safe = safe_c(self.vectors, float(self.evidence.worth.mean()))
+        start = int(np.abs(np.log(np.array(grid) / safe)).argmin())
         if self.options.svm_search == "grid":
             for c in grid:
                 self._try(c)

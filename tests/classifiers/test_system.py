@@ -109,7 +109,7 @@ def test_a_noisy_contest_among_few_people_leaves_the_safe_settings(rng):
         ]
         for rule in moved:
             (point,) = validate(sizes, speakers, speakers % 2, choose=rule, inner_folds=4)[1].chosen
-            moved[rule] += point.size != 1 or not 0.5 < point.c / safe_c(sizes[0][1] / 2**0.5) < 2
+            moved[rule] += point.size != 1 or not 0.5 < point.c / safe_c(sizes[0][1] / 2**0.5, 1 / 30) < 2
     assert moved["cautious"] <= 2 and moved["best"] >= 7
 
 
