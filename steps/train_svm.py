@@ -52,6 +52,7 @@ def train_stream(layout: Layout, name: str, target: str, fold: Fold, out: Path) 
             settings[StandardizeOptions],
             settings[SvmOptions],
             settings[Seed].seed,
+            layout.streams[name].leanings(len(train.classes)),
         )
         vectors = archives[system.size].stack(test_ids)
         tests_alone.append(system.judge(vectors).posteriors)

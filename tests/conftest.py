@@ -8,6 +8,11 @@ from filelock import FileLock
 from helpers import Experiment, run
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest files start first, so that the workers end together."""
+    items.sort(key=lambda item: item.path.parent.name not in ("recipes", "model"))
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

@@ -32,6 +32,7 @@ SMALL = """
 --inner-folds=4
 --nj=1
 """
+QUICK = "--streams", "fisher", "--fisher-frames", "mfcc"  # needs neither openSMILE nor torch, which start slowly
 
 
 def options(group, **values):

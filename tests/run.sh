@@ -3,4 +3,5 @@
 # Tests on real speech run if PARALING_CORPORA names a folder with ravdess/, emodb/ and hesitations/.
 # shellcheck source=path.sh
 . "$(dirname "$0")/../path.sh" && make_env.sh dev && cd "$PARALING_ROOT" || exit
-OMP_NUM_THREADS=1 exec python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile "$@"
+unset PYTHONDONTWRITEBYTECODE # the tests start thousands of interpreters
+OMP_NUM_THREADS=1 exec python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder "$@"

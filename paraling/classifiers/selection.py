@@ -103,12 +103,17 @@ class Search:
         options: SvmOptions,
         seed: int,
         as_tested: Floats | None = None,
+        leanings: Floats | None = None,
     ) -> None:
-        """`as_tested` replaces `vectors` for an utterance while it is held out."""
+        """`as_tested` replaces `vectors` for an utterance while it is held out.
+
+        `leanings`, features × classes, says which class each feature speaks for, where that is known.
+        """
         self.vectors, self.labels, self.held_out, self.options = vectors, train.labels, held_out, options
         self.scored = np.any(held_out, axis=0)
         self.evidence = Evidence(train.labels[self.scored], train.speakers[self.scored])
         self.problems = binary_problems(len(train.classes), options)
+        self.expected = None if leanings is None else vectors @ (leanings @ self.problems.T)
         self.gram = (vectors @ vectors.T).astype(np.float64) if len(vectors) <= MOST_FOR_GRAM else None
         if self.gram is None:
             self.solver = PrimalSolver(vectors)
@@ -145,8 +150,24 @@ class Search:
             # Each fold starts from its own SVMs at the nearest C, which have not seen its held-out labels.
             nearest = min(self.trials.values(), key=lambda trial: abs(np.log(trial.c / c)), default=None)
             guesses = [nearest.folds[fold] for fold in folds] if nearest else []
-            return train_primals(self.solver, self.labels, sets, self.problems, costs, guesses)
-        return [train_duals(self.gram, self.labels, *each, self.problems, costs) for each in sets]
+            trained = train_primals(self.solver, self.labels, sets, self.problems, costs, guesses)
+        else:
+            trained = [train_duals(self.gram, self.labels, *each, self.problems, costs) for each in sets]
+        return [self._oriented(svms, rows) for svms, (rows, _) in zip(trained, sets, strict=True)]
+
+    def _oriented(self, svms: Svms, rows: Ints) -> Svms:
+        """Turns round any SVM that goes against the features' leanings.
+
+        Such features come from models that saw the held-out labels. Where those are wrong by chance about two
+        similar speakers, they are wrong about both, so reversing them would gain in cross-validation and nowhere else.
+        """
+        if self.expected is None:
+            return svms
+        expected = np.zeros_like(self.expected)
+        expected[rows] = self.expected[rows] - self.expected[rows].mean(axis=0)
+        projections = svms.projections(self.vectors if self.gram is None else self.gram)
+        signs = np.where(np.sum(projections * expected, axis=1) < 0, -1, 1).astype(np.int8)
+        return Svms(svms.coefficients * signs[..., None], svms.intercepts * signs, svms.bounded)
 
     def _try(self, c: float) -> Trial:
         smaller = max((value for value in self.trials if value < c), default=None)

@@ -103,8 +103,9 @@ class _Training:
         standardize: StandardizeOptions,
         svm: SvmOptions,
         seed: int,
+        leanings: Floats | None,
     ) -> None:
-        self.train, self.standardize, self.svm, self.seed = train, standardize, svm, seed
+        self.train, self.standardize, self.svm, self.seed, self.leanings = train, standardize, svm, seed, leanings
         self.held_out = held_out_masks(train, svm.inner_folds, np.random.default_rng(seed))
         self.scored = np.any(self.held_out, axis=0)
         self.evidence = Evidence(train.labels[self.scored], train.speakers[self.scored])
@@ -128,7 +129,7 @@ class _Training:
             scaled = scaler.by_speaker(
                 vectors, self.train.speakers, in_place=last_use, shrinkage=0 if self.plain else 1
             )
-        done = Search(scaled, self.train, self.held_out, self.svm, self.seed, as_tested)
+        done = Search(scaled, self.train, self.held_out, self.svm, self.seed, as_tested, self.leanings)
         self.tried += [self.point(kind, size, c, trial.posteriors) for c, trial in sorted(done.trials.items())]
         return _Candidate(size, vectors, scaler, done.best, done.classifier())
 
@@ -160,6 +161,7 @@ def train_system(
     standardize: StandardizeOptions,
     svm: SvmOptions,
     seed: int,
+    leanings: Floats | None = None,
 ) -> tuple[System, Validation]:
     """Choose the size among `candidates`, C and the standardisation, all on the training speakers.
 
@@ -168,14 +170,15 @@ def train_system(
     save memory, the candidates' vectors may be overwritten.
     """
     refuse_ruinous_standardisation(train.speakers, train.labels, standardize, "The label")
-    training = _Training(train, found_speakers, standardize, svm, seed)
+    training = _Training(train, found_speakers, standardize, svm, seed, leanings)
     sized = training.choose_size(candidates)
     alone, scored = training.under("global", sized), training.scored
     posteriors = alone.trial.posteriors
     trust = Trust.fit(posteriors, train.speakers[scored], standardize.speaker_shrinkage)
     chosen, by_speaker = [training.point("global", sized.size, alone.trial.c, posteriors)], None
-    harmless = standardize.standardize != "global" and training.share <= HARMLESS_SHARE
-    if standardize.standardize != "global" and training.share <= RUINOUS_SHARE:
+    harmless = training.share <= HARMLESS_SHARE
+    allowed = standardize.standardize != "global" and training.share <= RUINOUS_SHARE
+    if allowed:
         candidate = training.under("speaker", sized)
         trusted, _ = trust(posteriors, Voices(training.tested_speakers[scored]))
         blended = _blend(posteriors, candidate.trial.posteriors, trusted)
@@ -183,6 +186,6 @@ def train_system(
         if wins or standardize.standardize == "speaker":
             posteriors, by_speaker = blended, candidate.classifier
             chosen.append(training.point("speaker", sized.size, candidate.trial.c, blended))
-    adapts = standardize.speaker_shrinkage and (harmless or by_speaker is not None)
+    adapts = allowed and standardize.speaker_shrinkage
     system = System(sized.size, sized.scaler, alone.classifier, by_speaker, trust, adapts, training.plain)
     return system, Validation(scored, alone.trial.posteriors, posteriors, chosen, training.tried)

@@ -63,6 +63,10 @@ class Features:
         """The optional packages that it needs with these options."""
         return self.needs
 
+    def leanings(self, classes: int) -> Floats | None:
+        """Features × classes: which class each speaks for, if they were learnt from the labels."""
+        return None
+
     def takes_new_audio(self) -> bool:
         """Whether audio alone is enough, as it must be for an exported model."""
         return True

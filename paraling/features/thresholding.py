@@ -15,9 +15,13 @@ class ThresholdOptions(Options, frozen=True):
     pt_step: Annotated[float, Meta(ge=0.001, le=1)]
 
 
+def _threshold_count(step: float) -> int:
+    return int(1 / step + 1e-9)
+
+
 def threshold_posteriors(posteriors: Floats, step: float) -> Floats:
     """For each class in turn and j = 1 … ⌊1/step⌋, the share of frames whose posterior is at least j·step."""
-    count = int(1 / step + 1e-9)
+    count = _threshold_count(step)
     # In the posteriors' own precision, so that a stored 0.06 is at least 3 × 0.02.
     thresholds = (step * np.arange(1, count + 1)).round(12).astype(posteriors.dtype)
     frames, classes = posteriors.shape
@@ -33,6 +37,9 @@ class Thresholding(FittedStream):
     @property
     def frames(self) -> str:
         return POSTERIORS
+
+    def leanings(self, classes: int) -> Floats:
+        return np.repeat(np.eye(classes), _threshold_count(self.options.pt_step), axis=0)
 
     def pooler(self, state: State) -> Callable[[Floats], Floats]:
         return partial(threshold_posteriors, step=self.options.pt_step)

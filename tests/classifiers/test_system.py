@@ -126,3 +126,17 @@ def test_standardising_by_speaker_is_refused_where_the_label_is_mostly_the_perso
     vectors, speakers, labels = speech(rng, lambda speaker: (speaker + (np.arange(20) < 2)) % 2, voice=0.3)
     with pytest.raises(UserError, match="64% of its variance lies between speakers"):
         validate([(0, vectors)], speakers, labels, standardize="speaker")
+
+
+def test_features_learnt_from_the_labels_cross_validate_at_chance_on_noise(rng):
+    """Each person's feature is the label of the nearest voice in the other half, as a DNN's posterior would be."""
+    speakers, scores = np.repeat(np.arange(20), 2), []
+    settings = options(StandardizeOptions), options(SvmOptions, svm_c=0.01, inner_folds=5)
+    for _ in range(60):
+        labels = rng.permutation(20) % 2
+        vectors = (np.eye(2)[np.roll(labels, 10)][speakers] + rng.normal(0, 0.1, (40, 2))).astype("f")
+        train = training_set(speakers, labels[speakers])
+        runs = (train_system([(0, vectors)], train, None, *settings, 0, leanings) for leanings in (None, np.eye(2)))
+        scores.append([uar(train.labels, validation.posteriors) for _, validation in runs])
+    free, oriented = np.mean(scores, axis=0)
+    assert free > oriented + 0.05 and oriented == pytest.approx(0.49, abs=0.04)

@@ -10,7 +10,7 @@ import soundfile
 from praatio import textgrid
 
 import paraling
-from helpers import ENVIRONMENT, ROOT, Experiment, predictions, run
+from helpers import ENVIRONMENT, QUICK, ROOT, Experiment, predictions, run
 
 
 @pytest.fixture(scope="module", params=["ensemble", "halves"])
@@ -180,7 +180,7 @@ def test_the_wheel_runs_the_demo_and_a_prediction_outside_the_checkout(tmp_path,
     (packages / "borrowed.pth").write_text(np.__path__[0].removesuffix("numpy"))
     run(tmp_path / "env/bin/python", "-m", "pip", "install", "--no-deps", "--ignore-installed", *tmp_path.glob("*.whl"))
     run(tmp_path / "env/bin/paraling", "new", "--recipe", "demo", tmp_path / "my recipe", cwd=tmp_path)
-    run(tmp_path / "my recipe/run.sh", *Experiment(tmp_path / "work").command()[1:], cwd=tmp_path)
+    run(tmp_path / "my recipe/run.sh", *Experiment(tmp_path / "work").command(*QUICK)[1:], cwd=tmp_path)
     log = next(tmp_path.glob("work/exp/log/train_svm.*.log")).read_text()
     assert str(packages) in log and str(ROOT) not in log
     arguments = tmp_path / "work/exp/label/model", voices / "voice03-tense-1.flac"

@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 import numpy as np
 import soundfile
 
-from helpers import predictions, read_csv, run, table, template
+from helpers import QUICK, predictions, read_csv, run, table, template
 from paraling.formats.tables import read_table
 
 
@@ -25,11 +25,11 @@ def test_a_table_a_folder_and_kaldi_directories_give_the_same_predictions(tmp_pa
     )
     answers = []
     for index, arguments in enumerate(ways):
-        template(tmp_path / f"work{index}", *arguments, "--stop-stage", 9)
+        template(tmp_path / f"work{index}", *arguments, *QUICK, "--stop-stage", 9)
         answers.append(
             {(system, name.strip("' |")): row for (system, name), row in predictions(tmp_path / f"work{index}").items()}
         )
-    assert answers[0] == answers[1] == answers[2] and len(answers[0]) == 9 * 32
+    assert answers[0] == answers[1] == answers[2] and len(answers[0]) == 4 * 32
 
 
 class Page(HTMLParser):

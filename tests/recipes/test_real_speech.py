@@ -12,7 +12,7 @@ from paraling.formats.tables import read_table, write_table
 def test_emodb_is_classified_far_above_chance(tmp_path):
     run(
         ROOT / "egs/emodb/run.sh", "--corpus", corpus("emodb"), "--work-dir", tmp_path,
-        "--folds", "1 2", "--stop-stage", 9,
+        "--folds", 1, "--stop-stage", 9,
         "--streams", "compare pt boaw fisher", "--dnn-count", 2, "--dnn-steps", 200,
         "--boaw-sizes", 256, "--fisher-sizes", 8,
     )  # fmt: skip

@@ -8,11 +8,9 @@ import soundfile
 from scipy.signal import butter, sosfilt
 
 import paraling
-from helpers import edit_table, predictions, read_csv, results, run, table, template
+from helpers import QUICK, edit_table, predictions, read_csv, results, run, table, template
 from paraling.formats.archive import Archive
 from paraling.formats.tables import read_table, write_csv
-
-QUICK = "--streams", "fisher", "--fisher-frames", "mfcc"
 
 
 def manifest(folder):
@@ -68,8 +66,8 @@ def test_development_labels_reach_no_dnn(tmp_path, rows, protocol):
     for row in rows:
         row[3] = "dev" if row[1] in ("voice07", "voice08") else row[3]
     work, arguments = tmp_path / "work", (table(tmp_path, rows), "--streams", "pt", "--dnn-frames", "mfcc")
-    arguments += "--dnn-protocol", protocol, "--standardize", "global"
-    template(work, *arguments, "--stop-stage", 9)
+    arguments += "--dnn-protocol", protocol
+    template(work, *arguments, "--standardize", "global", "--stop-stage", 9)
     fold = work / "exp/label/fold1"
     development = sorted(key for key, split in read_table(work / "data/all/utt2split").items() if split == "dev")
     assert all(sorted(Archive(fold / f"systems/{name}.cv.scp")) == development for name in ("pt", "dnn-mean"))
