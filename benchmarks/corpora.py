@@ -10,7 +10,8 @@ import soxr
 from scipy.signal import lfilter
 
 from paraling.corpus.data_dir import DataDir
-from paraling.formats.audio import SAMPLE_RATE, write_audio
+from paraling.formats.audio import write_audio
+from paraling.formats.samples import SAMPLE_RATE
 from paraling.formats.tables import write_csv, write_table
 from paraling.types import Floats
 

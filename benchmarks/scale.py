@@ -16,7 +16,7 @@ import psutil
 from benchmarks.corpora import CORPORA
 from benchmarks.harness import Bench, fresh
 from paraling.corpus.data_dir import DataDir
-from paraling.corpus.from_folder import audio_under
+from paraling.formats.audio_files import list_folder
 from paraling_cli.conf import ROOT
 
 
@@ -71,7 +71,7 @@ def time_corpus(bench: Bench, name: str, options: list[str]) -> Iterator[Cost]:
     yield from costs("all", run, work / "log", by_stage=True)
     yield from costs("again, with nothing changed", run, work / "log")
     if (model := work / "exp/label/model").exists():
-        largest = max(audio_under(audio), key=os.path.getsize)
+        largest = max(list_folder(audio).audio, key=os.path.getsize)
         yield from costs("predict, the largest file", ["paraling", "predict", model, largest], work / "log")
 
 

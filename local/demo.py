@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from paraling.corpus.data_dir import Tables
-from paraling.formats.audio import SAMPLE_RATE, write_audio
+from paraling.formats.audio import write_audio
+from paraling.formats.samples import SAMPLE_RATE
 from paraling.types import Floats
 from paraling_cli.preparers import find_audio, run_preparer
 

@@ -9,7 +9,7 @@ from typing import NoReturn, TypeVar
 
 import msgspec
 
-from paraling.corpus.audit import Audit, Measurement, measure
+from paraling.corpus.audit import Audit, AuditOptions, Measurement, measure
 from paraling.corpus.data_dir import Tables
 from paraling.corpus.folds import Fold, FoldOptions, make_folds
 from paraling.errors import Problem, UserError, report
@@ -32,7 +32,7 @@ def scan(
     clips, faults = [], {}
     values: dict[str, Value] = {}
     for clip in clips_of(tables):
-        if clip.source.is_command or os.path.isfile(clip.source.location):
+        if clip.source.is_command or os.path.isfile(clip.source.file):
             clips.append(clip)
         else:
             faults[clip.key] = f"no audio file at {clip.source.location}"
@@ -74,7 +74,8 @@ def examine(step: Step, tables: Tables, audio: dict[str, Measurement]) -> tuple[
     targets = step.settings[Scope].targets
     tables = tables | {"utt2checksum": {key: each.checksum for key, each in audio.items()}}
     audit = Audit(tables, audio, targets)
-    if problems := list(audit.label_problems()):
+    names = [] if step.settings[AuditOptions].exact_names else audit.name_problems()
+    if problems := [*names, *audit.label_problems()]:
         return audit, [], problems
     folds = make_folds(tables, targets, step.settings[FoldOptions])
     return audit, folds, list(audit.problems(folds))

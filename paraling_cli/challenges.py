@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from paraling.corpus.entries import Entry, tables_of
-from paraling.corpus.from_folder import audio_under
+from paraling.corpus.entries import Description, Entry
 from paraling.errors import Problem, UserError
+from paraling.formats.audio_files import list_folder
 from paraling.formats.sheets import read_columns
-from paraling_cli.importing import import_corpus
+from paraling_cli.importing import import_description
 from paraling_cli.step import Step
 
 Describe = Callable[..., tuple[dict[str, str], dict[str, str]] | None]
@@ -24,7 +24,7 @@ def import_labelled_files(step: Step, label_file: str, columns: Iterable[str], d
         raise UserError(f"There is no {table}. Give --corpus the folder that holds {label_file}.")
     rows = read_columns(table, columns)
     files: dict[str, list[Path]] = {}
-    for file in audio_under(step.args.corpus.absolute()):
+    for file in list_folder(step.args.corpus.absolute()).audio:
         files.setdefault(file.stem, []).append(file)
     entries, problems, left_out = [], [], 0
     for number, row in rows:
@@ -38,6 +38,5 @@ def import_labelled_files(step: Step, label_file: str, columns: Iterable[str], d
                 raise ValueError(f"the corpus has {len(found)} audio files named {row[0]}")
         except ValueError as error:
             problems.append(Problem(origin, str(error)))
-    tables, faults = tables_of(entries)
     caveats = [f"{left_out} row(s) of {table.name} are outside the protocol, and were left out."] * bool(left_out)
-    import_corpus(step, tables, problems + faults, caveats)
+    import_description(step, Description(entries, problems), caveats)

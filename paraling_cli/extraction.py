@@ -1,16 +1,19 @@
 """Stages 2 and 3: an extractor run over a data directory, into feats/<name>/."""
 
 import shutil
+from collections import ChainMap
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from paraling.corpus.data_dir import DataDir
+from paraling.corpus.data_dir import AUDIO_TABLES, DataDir
 from paraling.errors import UserError, some_of
 from paraling.features.base import Extractor
 from paraling.formats.archive import ArchiveWriter
 from paraling.formats.state import save_state
 from paraling.formats.tables import read_table, write_lines, write_table
+from paraling_cli.layout import chosen_streams
+from paraling_cli.options import Scope
 from paraling_cli.shards import Shards, clips_of
 from paraling_cli.step import Step
 from paraling_cli.tasks import RECORDS, Task, read_record
@@ -21,6 +24,29 @@ PRECOMPUTED = "precomputed.npz"
 def corpus_dir(data: Path) -> DataDir:
     """A plain data directory serves as well as a recipe's data folder."""
     return DataDir(data if (data / "wav.scp").exists() else data / "all")
+
+
+def _training_labels(data: Path, targets: tuple[str, ...]) -> dict[str, dict[str, str]]:
+    """By target, those of the first fold of each task. A single data directory has none."""
+    tasks = read_table(data / "folds", allow_empty=True) if (data / "folds").is_file() else {}
+    firsts = {task: name for name, task in reversed(tasks.items()) if name.startswith("fold")}
+    folds = [DataDir(data / name / "train") for name in firsts.values()]
+    tables = {
+        target: [fold.table(f"utt2{target}") for fold in folds if fold.has(f"utt2{target}")] for target in targets
+    }
+    return {target: dict(ChainMap(*found)) for target, found in tables.items() if found}
+
+
+def check_supplied_features(step: Step) -> None:
+    streams = chosen_streams(step.settings).values()
+    supplied = [stream for stream in streams if isinstance(stream, Extractor) and not stream.takes_new_audio()]
+    if supplied and step.queue is None:
+        data = corpus_dir(step.args.data)
+        clips = clips_of(
+            {path.name: data.table(path.name) for path in [step.require(data.path / "wav.scp"), *data.audio_files()]}
+        )
+        for stream in supplied:
+            stream.check(clips, _training_labels(step.args.data, step.settings[Scope].targets))
 
 
 def _extract_shard(extractor: Extractor, shards: Shards, name: str, out: Path) -> None:
@@ -63,7 +89,7 @@ def extract(step: Step, title: str, extractors: dict[str, Extractor], with_text:
         return
     data = corpus_dir(step.args.data)
     step.require(data.path / "wav.scp")
-    tables = {name: data.table(name) for name in ("wav.scp", "segments", "text") if data.has(name)}
+    tables = {name: data.table(name) for name in (*AUDIO_TABLES, "text") if data.has(name)}
     if not tables["wav.scp"]:
         raise UserError(f"{data.path} lists no utterances.")
     needs = {name: with_text and each.reads_text and "text" in tables for name, each in extractors.items()}

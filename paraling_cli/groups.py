@@ -2,6 +2,7 @@
 
 from paraling.classifiers.fusion import FusionOptions
 from paraling.classifiers.svm import SvmOptions
+from paraling.corpus.audit import AuditOptions
 from paraling.corpus.entries import ImportOptions
 from paraling.corpus.folds import FoldOptions
 from paraling.features.base import FrameOptions
@@ -18,6 +19,7 @@ ALL_GROUPS: list[type[Options]] = [
     ImportOptions,
     RepairOptions,
     FoldOptions,
+    AuditOptions,
     FrameOptions,
     ClusterOptions,
     DnnOptions,

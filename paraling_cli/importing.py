@@ -5,9 +5,11 @@ from typing import Literal
 
 import numpy as np
 
+from paraling.corpus.audit import AuditOptions
 from paraling.corpus.data_dir import DataDir, Tables, in_audio_order, number_by_appearance, subset_tables
-from paraling.corpus.entries import UNKNOWN_SPEAKER, ImportOptions
+from paraling.corpus.entries import UNKNOWN_SPEAKER, Description, ImportOptions, tables_of
 from paraling.corpus.folds import FoldOptions, leading_target, scored_split
+from paraling.corpus.kaldi_rules import with_plain_segments
 from paraling.errors import Problem, UserError, report
 from paraling.features.voice import describe_voice
 from paraling.formats.audio import AudioSource
@@ -24,7 +26,8 @@ from paraling_cli.step import Step, run_step
 VOICE_GROUPS = 10
 NO_SPEAKERS = """the corpus has no speaker ids.
 A split by utterance would put each voice on both sides, and inflate the score.
-Give the speakers in a column, in utt2spk, or with a --pattern such as '{label}/{speaker}_*'. If that cannot be done:
+Give the speakers in a column (--speaker-column names it), in utt2spk, or with a --pattern such as
+'{label}/{speaker}_*'. If that cannot be done:
   --unknown-speakers cluster   groups similar voices, which leaves some of the inflation;
   --unknown-speakers distinct  is right only if every recording is of another person."""
 CAVEATS = {
@@ -50,7 +53,8 @@ def _guess_speakers(step: Step, tables: Tables, checksums: dict[str, str], how: 
     if how == "distinct":
         return recordings
     vectors = scan(step, "voices", tables, voice, list[float])[0]
-    splits, labels = tables.get("utt2split", {}), tables[f"utt2{leading_target(step.settings[Scope].targets)}"]
+    splits = tables.get("utt2split") or tables.get("utt2fold", {})
+    labels = tables[f"utt2{leading_target(step.settings[Scope].targets)}"]
     speaker_of: dict[str, str] = {}
     for split in sorted({splits.get(key, "all") for key in checksums}):
         keys = [key for key in in_audio_order(checksums) if splits.get(key, "all") == split]
@@ -61,7 +65,11 @@ def _guess_speakers(step: Step, tables: Tables, checksums: dict[str, str], how: 
     return {key: speaker_of[recordings[key]] for key in checksums}
 
 
-def import_corpus(step: Step, tables: Tables, problems: list[Problem], caveats: Iterable[str] = ()) -> None:
+def import_corpus(
+    step: Step, tables: Tables, problems: list[Problem], account: Iterable[str], caveats: Iterable[str] = ()
+) -> None:
+    for line in account:
+        step.say(f"  {line}")
     options, caveats = step.settings[RepairOptions], list(caveats)
     if len(tables["utt2origin"]) > MOST_ROWS:
         raise UserError(f"The corpus has more than {MOST_ROWS:,} utterances, which is the limit.")
@@ -71,7 +79,7 @@ def import_corpus(step: Step, tables: Tables, problems: list[Problem], caveats: 
     problems = problems + unreadable
     if not audio:
         stop_for(step, problems)
-    tables = subset_tables(tables, sorted(audio))
+    tables = with_plain_segments(subset_tables(tables, sorted(audio)), lambda key: audio[key].end)
     if "utt2spk" not in tables:
         checksums = {key: each.checksum for key, each in audio.items()}
         tables["utt2spk"] = _guess_speakers(step, tables, checksums, options.unknown_speakers)
@@ -98,6 +106,13 @@ def import_corpus(step: Step, tables: Tables, problems: list[Problem], caveats: 
         write_corpus(step, step.args.data / "all", tables, texts)
 
 
+def import_description(step: Step, description: Description, caveats: Iterable[str] = ()) -> None:
+    if not step.settings[AuditOptions].exact_names:
+        description.mend_spellings()
+    tables, faults = tables_of(description.entries)
+    import_corpus(step, tables, description.problems + faults, description.account, caveats)
+
+
 def run_importer(main: Callable[[Step], None], description: str | None) -> None:
     def checked(step: Step) -> None:
         check_scope(step.settings[Scope])
@@ -106,4 +121,4 @@ def run_importer(main: Callable[[Step], None], description: str | None) -> None:
         refuse_written_corpus(step.args.corpus, step.args.data)
         main(step)
 
-    run_step(checked, description, "corpus data", [Scope, ImportOptions, RepairOptions, FoldOptions])
+    run_step(checked, description, "corpus data", [Scope, ImportOptions, RepairOptions, AuditOptions, FoldOptions])

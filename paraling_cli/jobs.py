@@ -15,6 +15,7 @@ from pathlib import Path
 
 import msgspec
 
+from paraling.compute import DeviceOptions, explaining_a_full_gpu
 from paraling.errors import UserError
 from paraling_cli.conf import ROOT
 from paraling_cli.options import JobOptions
@@ -73,7 +74,8 @@ def work(queue: Path, plan: Plan, tasks: list[Task]) -> int:
             claimed.add(claim)
         print(f"{by_path[path].folder}: {by_path[path].name}", flush=True)
         try:
-            by_path[path].execute(record)
+            with explaining_a_full_gpu():
+                by_path[path].execute(record)
             (queue / f"{index}.done").touch()
         except (UserError, OSError, MemoryError) as error:
             print(explain(error), file=sys.stderr)
@@ -93,6 +95,9 @@ def submit(title: str, pending: list[tuple[Task, Record]], queue: Path, log: Pat
     runner = shlex.split(options.cmd)
     if not runner:
         raise UserError("--cmd is empty. Give a job runner, such as run.py.")
+    devices = (group for task, _ in pending for group in task.options if isinstance(group, DeviceOptions))
+    if options.nj == "all" and Path(runner[0]).stem == "run" and any(group.uses_gpu() for group in devices):
+        jobs = 1  # each would load its own copy of the model onto the one GPU
     if runner[0] in ("run.py", "slurm.py"):
         runner[:1] = [sys.executable, str(ROOT / "utils" / runner[0])]
     command = [

@@ -7,22 +7,23 @@ from pathlib import Path
 
 import numpy as np
 
-from paraling.corpus.data_dir import DataDir, Tables, utterance_tables
+from paraling.corpus.data_dir import AUDIO_TABLES, DataDir, Tables, utterance_tables
 from paraling.errors import UserError, some_of
 from paraling.features.base import Clip
 from paraling.formats.audio import write_audio
+from paraling.formats.cells import natural_order
 from paraling_cli.digests import digest_of
+from paraling_cli.options import Scope
 from paraling_cli.preparers import write_corpus
 from paraling_cli.shards import audio_files, clips_of, listing
 from paraling_cli.step import Step
 from paraling_cli.tasks import Task
 
-OF_A_CHUNK_ALONE = ("wav.scp", "segments", "utt2recording", "utt2dur", "utt2checksum", "utt2origin")
+OF_A_CHUNK_ALONE = (*AUDIO_TABLES, "utt2recording", "utt2dur", "utt2checksum", "utt2origin")
 
 
 def _time_order(clip: Clip) -> tuple[list[tuple[str, int]], float]:
-    parts = re.findall(r"(\D*)(\d*)", clip.recording)
-    return [(text, int(number or -1)) for text, number in parts], clip.source.start
+    return natural_order(clip.recording), clip.source.start
 
 
 def _write_joined(name: str, clips: list[Clip], out: Path) -> None:
@@ -40,15 +41,20 @@ def join_chunks(step: Step, chunks: DataDir, data: Path, texts: dict[str, str]) 
             f"{chunks.path / 'utt2recording'}: a recording's id has no space or slash, unlike {some_of(unfit)}."
         )
     tables: Tables = {"wav.scp": {name: str((data / "joined" / f"{name}.wav").absolute()) for name in groups}}
-    for name in set(utterance_tables(of_chunks)) - set(OF_A_CHUNK_ALONE):
+    must_agree = [f"utt2{name}" for name in ("spk", "split", "fold", "task", *step.settings[Scope].targets)]
+    for name in sorted(set(utterance_tables(of_chunks)) - set(OF_A_CHUNK_ALONE)):
         value_of = dict(
             zip((clip.key for clip in clips), chunks.column(name, [clip.key for clip in clips]), strict=True)
         )
         values = {recording: [value_of[clip.key] for clip in members] for recording, members in groups.items()}
-        if name != "text" and (mixed := [recording for recording in groups if len(set(values[recording])) > 1]):
+        mixed = [recording for recording in groups if len(set(values[recording])) > 1]
+        if mixed and name in must_agree:
             raise UserError(
                 f"{chunks.path / name}: the chunks of one recording must agree, but not those of {some_of(mixed)}."
             )
+        if mixed and name != "text":
+            step.say(f"  Left out, as the chunks of a recording differ in it: {name}")
+            continue
         # A transcript that every chunk repeats is that of the whole recording.
         tables[name] = {key: parts[0] if len(set(parts)) == 1 else " ".join(parts) for key, parts in values.items()}
     tables |= {name: table for name, table in of_chunks.items() if name.startswith("spk2")}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from paraling.corpus.data_dir import DataDir
+from paraling.corpus.data_dir import RESERVED_NAMES, DataDir
 from paraling.errors import UserError, some_of
 from paraling.features.base import POSTERIORS, ByProduct, Features, FittedStream
 from paraling.features.dnn_options import EnsembleOptions
@@ -23,19 +23,6 @@ FINAL = "final"
 FUSION = "fusion"
 WRITTEN_IN_DATA = r"all|(fold|final)\d+|chunks|joined|scan|log"
 HALVES = ("half1", "half2")
-RESERVED_TARGETS = {
-    "checksum",
-    "dur",
-    "log",
-    "origin",
-    "recording",
-    "report",
-    "shared",
-    "speakers",
-    "spk",
-    "split",
-    "task",
-}
 STREAM_GROUPS: list[type[Options]] = [
     Scope,
     TaskOptions,
@@ -48,8 +35,8 @@ def check_scope(scope: Scope) -> None:
     if unknown := [name for name in scope.streams if name not in STREAMS]:
         raise UserError(f"--streams: there is no stream {some_of(unknown)}. Choose from: {' '.join(STREAMS)}.")
     for target in scope.targets:
-        if target in RESERVED_TARGETS or not re.fullmatch(r"\w[\w-]*", target):
-            reserved = ", ".join(sorted(RESERVED_TARGETS))
+        if target in RESERVED_NAMES or not re.fullmatch(r"\w[\w-]*", target):
+            reserved = ", ".join(sorted(RESERVED_NAMES))
             raise UserError(f"--targets: {target!r} cannot name a target. Use letters and digits, but not {reserved}.")
 
 

@@ -37,6 +37,9 @@ def build_parser() -> argparse.ArgumentParser:
         "--textgrid", type=Path, metavar="FILE", help="also write one recording's windows as a TextGrid"
     )
     predict.add_argument("--plot", type=Path, metavar="FILE", help="also plot them, as .png, .pdf or .svg")
+    predict.add_argument(
+        "--channel", type=str.lower, choices=["left", "right", *"abcdefgh"], help="judge it alone (default: mix them)"
+    )
     predict.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     return parser
 

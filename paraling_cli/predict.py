@@ -11,22 +11,23 @@ from pathlib import Path
 import numpy as np
 
 from paraling.corpus.entries import recording_ids
-from paraling.corpus.from_folder import AUDIO_SUFFIXES, audio_under
-from paraling.corpus.from_table import locate
 from paraling.errors import UserError, some_of
 from paraling.features.base import Clip
-from paraling.formats.audio import SAMPLE_RATE
+from paraling.formats.audio import CHANNEL_NAMES
+from paraling.formats.audio_files import Locator, list_folder, names_audio
 from paraling.formats.phones import Phone, write_textgrid
+from paraling.formats.samples import SAMPLE_RATE
 from paraling.formats.sheets import read_columns
 from paraling.formats.tables import csv_writer
-from paraling.model.predictor import Model, Prediction, Window, clip_of
+from paraling.model.predictor import Model, Prediction, Window
 from paraling_cli.backups import check_output, write_output
 from paraling_cli.jobs import explain
 
 
 def _column_of(table: Path, column: str, files: list[Path]) -> Callable[[Path], str]:
     rows = read_columns(table, ["path", column])
-    named = {file.resolve(): cell for _, (path, cell) in rows if (file := locate(path, table.parent.absolute()))}
+    locate = Locator(table.parent.absolute())
+    named = {file.resolve(): cell for _, (path, cell) in rows if (file := locate(path))}
     if unnamed := [file for file in files if file.is_file() and not named.get(file.resolve())]:
         raise UserError(f"{table} gives no {column} for {some_of(unnamed)}.")
     return lambda file: named[file.resolve()]
@@ -44,7 +45,7 @@ def _check_arguments(args: argparse.Namespace, files: list[Path]) -> None:
     if args.window is not None and (args.speakers or args.transcripts):
         raise UserError("--speakers and --transcripts do not go with --window, as each window is judged alone.")
     if args.textgrid:
-        if args.textgrid.suffix.lower() in AUDIO_SUFFIXES:
+        if names_audio(args.textgrid.name):
             raise UserError(f"--textgrid names the TextGrid to write, but {args.textgrid} is a recording's name.")
         check_output(args.textgrid, ".TextGrid", files)
     if args.plot:
@@ -70,7 +71,10 @@ def _draw_windows(args: argparse.Namespace, file: Path, windows: list[Window], m
 
 
 def predict(args: argparse.Namespace) -> None:
-    found = {path: audio_under(path) if path.is_dir() else [path] for path in args.audio}
+    listings = {path: list_folder(path) for path in args.audio if path.is_dir()}
+    found = {path: listings[path].audio if path in listings else [path] for path in args.audio}
+    if others := [other for listing in listings.values() for other in listing.others]:
+        print(f"paraling: left out, as they are hidden or no audio: {some_of(others)}", file=sys.stderr)
     files = list(dict.fromkeys(file for listed in found.values() for file in listed))
     windowed = args.window is not None
     _check_arguments(args, files)
@@ -89,7 +93,7 @@ def predict(args: argparse.Namespace) -> None:
     def readable() -> Iterator[Clip]:
         for file in files:
             try:
-                clip = clip_of(file)
+                clip = model.clip_of(file, channel=CHANNEL_NAMES.get(args.channel))
             except (UserError, OSError) as error:
                 fail(explain(error))
                 continue

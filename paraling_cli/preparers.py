@@ -6,7 +6,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from paraling.corpus.data_dir import Tables
+from paraling.corpus.data_dir import GIVEN_IDS, Tables, spk2utt
+from paraling.corpus.kaldi_rules import as_kaldi_wants
 from paraling.errors import UserError
 from paraling.formats.tables import write_table
 from paraling_cli.digests import digest_of
@@ -49,6 +50,11 @@ def find_audio(corpus: Path, stem: str) -> dict[Path, re.Match[str]]:
 
 def write_corpus(step: Step, folder: Path, tables: Tables, texts: dict[str, str]) -> None:
     """Edits to the tables stand until the corpus changes, and are then kept in a backup."""
+    given, tables = tables, as_kaldi_wants(tables)
+    if tables["utt2spk"].keys() != given["utt2spk"].keys():
+        step.say(f"  Ids were changed to sort by speaker, as Kaldi needs. {GIVEN_IDS} has the old ones.")
+    if folder.name != "all":  # make_folds.py writes that one, after any edits
+        tables["spk2utt"] = spk2utt(tables["utt2spk"])
 
     def make(out: Path) -> None:
         for name, table in tables.items():

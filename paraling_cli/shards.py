@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from paraling.corpus.data_dir import Tables, audio_sources
+from paraling.corpus.data_dir import GIVEN_IDS, Tables, audio_sources
 from paraling.errors import UserError, some_of
 from paraling.features.base import Clip, batches
 from paraling.formats.audio import AudioSource
@@ -30,19 +30,25 @@ def clips_of(tables: Tables, with_text: bool = False) -> list[Clip]:
     texts = tables["text"] if with_text else {}
     if with_text and (untold := sorted(sources.keys() - texts.keys())):
         raise UserError(f"The data directory's `text` has no line for {some_of(untold)}.")
-    clips = [Clip(key, source, texts.get(key), segments.get(key, key).split()[0]) for key, source in sources.items()]
+    given = tables.get(GIVEN_IDS, {})
+    clips = [
+        Clip(key, source, texts.get(key), segments.get(key, key).split()[0], given.get(key, ""))
+        for key, source in sources.items()
+    ]
     return sorted(clips, key=lambda clip: (clip.recording, clip.key))
 
 
 def listing(clips: list[Clip]) -> list[object]:
     """What identifies the clips, beside the content of their files. Where those files lie does not."""
-    files = {location: index for index, location in enumerate(dict.fromkeys(clip.source.location for clip in clips))}
+    files = {location: index for index, location in enumerate(dict.fromkeys(clip.source.file for clip in clips))}
     return [
         (
             clip.key,
             source.start,
             source.end,
-            source.location if source.is_command else files[source.location],
+            source.channel,
+            source.location if source.is_command else (files[source.file], source.location.removeprefix(source.file)),
+            clip.given_id,
             clip.text,
         )
         for clip in clips
@@ -52,7 +58,7 @@ def listing(clips: list[Clip]) -> list[object]:
 
 def audio_files(clips: Iterable[Clip]) -> list[str]:
     files: list[str] = []
-    for location, is_command in dict.fromkeys((clip.source.location, clip.source.is_command) for clip in clips):
+    for location, is_command in dict.fromkeys((clip.source.file, clip.source.is_command) for clip in clips):
         if is_command:
             words = shlex.shlex(location, posix=True, punctuation_chars=True)
             words.whitespace_split = True

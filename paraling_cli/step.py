@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from paraling.compute import explaining_a_full_gpu
 from paraling.errors import UserError
 from paraling.formats.archive import Archive
 from paraling.types import Options
@@ -38,7 +39,8 @@ def plain_failures(program: str | None = None) -> Iterator[None]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     program = program or Path(sys.argv[0]).name
     try:
-        yield
+        with explaining_a_full_gpu():
+            yield
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os._exit(0)
     except (UserError, OSError, MemoryError) as error:

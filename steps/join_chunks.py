@@ -7,6 +7,7 @@ that 2 comes before 10, or by their start if they are segments of one file.
 
 from paraling.corpus.data_dir import DataDir
 from paraling_cli.joining import join_chunks
+from paraling_cli.options import Scope
 from paraling_cli.step import Step, run_step
 
 
@@ -15,4 +16,4 @@ def main(step: Step) -> None:
 
 
 if __name__ == "__main__":
-    run_step(main, __doc__, "chunks data")
+    run_step(main, __doc__, "chunks data", [Scope])

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Audit <data>/all, add utt2dur and utt2checksum, and write <data>/fold<N>/{train,test}.
 
-The folds follow utt2split (train, dev or test) if there is one, or else spk2fold, or else --test-folds. With
-utt2task, each task gets folds of its own. <data>/final<N> trains on all labelled data, for the exported model.
+The folds follow utt2split (train, dev or test) if there is one, or else spk2fold or utt2fold, or else
+--test-folds. With utt2task, each task gets folds of its own. <data>/final<N> trains on all labelled data,
+for the exported model.
 """
 
 import math
@@ -10,6 +11,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+from paraling.corpus.audit import AuditOptions
 from paraling.corpus.data_dir import DataDir, Tables, number_by_appearance, subset_tables, write_data_dir, write_spk2utt
 from paraling.corpus.folds import Fold, FoldOptions, final_folds, scored_split
 from paraling.errors import UserError, some_of
@@ -19,7 +21,8 @@ from paraling.speakers.standardize import refuse_ruinous_standardisation
 from paraling_cli.auditing import examine, measure_audio, stop_for
 from paraling_cli.digests import digest_of
 from paraling_cli.estimate import minutes_to_run
-from paraling_cli.layout import check_scope
+from paraling_cli.extraction import check_supplied_features
+from paraling_cli.layout import STREAM_GROUPS, check_scope
 from paraling_cli.options import Scope
 from paraling_cli.step import Step, run_step
 from paraling_cli.tasks import Task
@@ -32,7 +35,11 @@ def read_corpus(corpus: DataDir, targets: tuple[str, ...]) -> Tables:
     utterances = corpus.sources()
     if not utterances:
         raise UserError(f"{corpus.path} lists no utterances.")
-    for name in "utt2spk", *(f"utt2{target}" for target in targets), *{"utt2split", "utt2task"} & tables.keys():
+    for name in (
+        "utt2spk",
+        *(f"utt2{target}" for target in targets),
+        *{"utt2split", "utt2fold", "utt2task"} & tables.keys(),
+    ):
         corpus.column(name, utterances)
         if unheard := sorted(tables[name].keys() - utterances.keys()):
             raise UserError(f"{corpus.path / name} lists utterances that have no audio: {some_of(unheard)}.")
@@ -95,6 +102,7 @@ def main(step: Step) -> None:
 
     tasks.append(Task(data, "folds", write_lists, inputs, [options], digest_of([listing, findings])))
     step.run("folds", tasks, here=True)
+    check_supplied_features(step)
     hours = sum(each.seconds for each in audio.values()) / 3600
     minutes = minutes_to_run(step.settings, hours, len(audio), len(scope.folds or folds) + len(named) - len(folds))
     forecast = f"{len(folds)} fold(s). From nothing, the run takes roughly {math.ceil(minutes)} minute(s)."
@@ -102,4 +110,4 @@ def main(step: Step) -> None:
 
 
 if __name__ == "__main__":
-    run_step(main, __doc__, "data", [Scope, FoldOptions, StandardizeOptions])
+    run_step(main, __doc__, "data", [*STREAM_GROUPS, FoldOptions, AuditOptions, StandardizeOptions])

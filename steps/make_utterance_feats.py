@@ -5,18 +5,15 @@
 """
 
 import shutil
-from collections import ChainMap
 from functools import partial
 from pathlib import Path
 
-from paraling.corpus.data_dir import DataDir
 from paraling.errors import UserError, some_of
 from paraling.features.base import ByProduct, Extractor
 from paraling.formats.archive import Archive, write_archive
 from paraling.formats.tables import read_table
-from paraling_cli.extraction import extract
+from paraling_cli.extraction import check_supplied_features, extract
 from paraling_cli.layout import STREAM_GROUPS, chosen_streams
-from paraling_cli.options import Scope
 from paraling_cli.step import Step, run_step
 from paraling_cli.tasks import Task
 
@@ -36,19 +33,9 @@ def refuse_seen_test_audio(data: Path, name: str, extractor: Extractor) -> None:
             )
 
 
-def training_labels(data: Path, targets: tuple[str, ...]) -> dict[str, dict[str, str]]:
-    """By target, those of the first fold of each task. A single data directory has none."""
-    tasks = read_table(data / "folds", allow_empty=True) if (data / "folds").is_file() else {}
-    firsts = {task: name for name, task in reversed(tasks.items()) if name.startswith("fold")}
-    folds = [DataDir(data / name / "train") for name in firsts.values()]
-    tables = {
-        target: [fold.table(f"utt2{target}") for fold in folds if fold.has(f"utt2{target}")] for target in targets
-    }
-    return {target: dict(ChainMap(*found)) for target, found in tables.items() if found}
-
-
 def main(step: Step) -> None:
     streams = chosen_streams(step.settings)
+    check_supplied_features(step)
     for name, stream in streams.items():
         if isinstance(stream, ByProduct):
             scp = step.args.feats / stream.frames / f"{stream.output}.scp"
@@ -59,8 +46,6 @@ def main(step: Step) -> None:
             )
         elif isinstance(stream, Extractor):
             refuse_seen_test_audio(step.args.data, name, stream)
-            if step.queue is None:
-                stream.refuse_labels(training_labels(step.args.data, step.settings[Scope].targets))
             extract(step, "vectors", {name: stream})
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from paraling.corpus.data_dir import GIVEN_IDS
 from paraling.evaluation.scores import Predictions
 from paraling.formats.markup import Rows, arff_predictions
 from paraling.formats.tables import aligned, read_lines, write_csv, write_lines
@@ -106,6 +107,8 @@ def write_submission(path: Path, rows: list[list[str]], classes: list[str], opti
 def score(layout: Layout, options: OutputOptions, out: Path) -> None:
     results, speakers = collect_results(layout), speaker_rows(layout)
     paths = {key: source.location for fold in layout.folds for key, source in fold.test.sources().items()}
+    renamed = [fold.test.table(GIVEN_IDS) for fold in layout.folds if fold.test.has(GIVEN_IDS)]
+    given_ids = {key: given for table in renamed for key, given in table.items()}
     for result in results:
         folder, predictions = out / result.target, result.predictions
         rows = prediction_rows(predictions, paths)
@@ -115,9 +118,9 @@ def score(layout: Layout, options: OutputOptions, out: Path) -> None:
         )
         write_csv(folder / "confusion" / f"{result.system}.csv", confusion_rows(predictions))
         if options.submission != "none" and result.system in (FUSION, FUSION + GLOBAL):
-            write_submission(
-                folder / "submission" / f"{result.system}.{options.submission}", rows, predictions.classes, options
-            )
+            as_given = [[given_ids.get(key, key), *rest] for key, *rest in rows]
+            path = folder / "submission" / f"{result.system}.{options.submission}"
+            write_submission(path, as_given, predictions.classes, options)
         if result.system == FUSION:
             labels = [predictions.classes[label] if label >= 0 else "" for label in predictions.truth]
             truth = sorted(zip(predictions.utterances, predictions.speakers, labels, strict=True))

@@ -15,7 +15,6 @@ from paraling.corpus.splits import speaker_groups
 from paraling.errors import UserError
 from paraling.features.dnn_options import DnnOptions
 from paraling.features.tempo.alignments import Alignments, LabelOptions, alignment_files
-from paraling.formats.audio import checksum
 from paraling.formats.state import save_state
 from paraling.formats.tables import read_lines, write_lines
 from paraling_cli.conf import ROOT
@@ -37,8 +36,8 @@ def train(step: Step, data: DataDir, out: Path) -> None:
         raise UserError(f"{step.args.phones} must label two or more speakers of {data.path}.")
     rng = np.random.default_rng(step.settings[Seed].seed)
     held_out = speaker_groups(speakers, np.zeros_like(speakers), HELD_OUT_GROUPS, rng) == 0
-    audio = (clip.source.read() for clip in clips)
-    frames, checksums = zip(*((input_frames(samples), checksum(samples)) for samples in audio), strict=True)
+    audio = (clip.source.decode() for clip in clips)
+    frames, checksums = zip(*((input_frames(each.samples), each.checksum) for each in audio), strict=True)
     state = train_recognizer(list(frames), list(map(alignments, clips)), held_out, step.settings[DnnOptions], rng)
     save_state(out / "recognizer.npz", state | {"checksums": np.array(checksums)})
     write_lines(out / "unlabelled", (clip.key for clip in everything if clip not in alignments))

@@ -127,6 +127,39 @@ def corpus(name):
     return folder
 
 
+def touch(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+
+
+def mutations(text, rng, count=400):
+    pieces = [*',;\t"\n\r\\/ |.-:', "\x00", "\ufeff", "..", "nan", "1e99", "-1", "\U0001f600", "path", "x" * 300, ""]
+    for _ in range(count):
+        changed = text
+        for at in rng.integers(len(text), size=rng.integers(1, 5)):
+            changed = changed[:at] + pieces[rng.integers(len(pieces))] + changed[at + rng.integers(3) :]
+        yield changed
+
+
+def encode(path, samples, rate, codec, video_seconds=0, bit_rate=None, **container_options):
+    """Writes mono `samples` with FFmpeg, in the container that the suffix names."""
+    import av
+
+    with av.open(str(path), "w", options=container_options) as container:
+        if video_seconds:
+            video = container.add_stream("libvpx" if path.suffix == ".webm" else "mpeg4", rate=5, width=16, height=16)
+        audio = container.add_stream(codec, rate=rate, layout="mono")
+        audio.bit_rate = bit_rate or 96000
+        frame = av.AudioFrame.from_ndarray(np.array([samples], "f"), format="fltp", layout="mono")
+        frame.rate, frame.pts = rate, 0
+        container.mux([*audio.encode(frame), *audio.encode()])
+        for _ in range(5 * video_seconds):
+            container.mux(video.encode(av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), "u1"), format="rgb24")))
+        container.mux(video.encode() if video_seconds else [])
+    return path
+
+
 def training_set(speakers, labels, development=None):
     development = np.zeros(len(labels), dtype=bool) if development is None else development
     classes = [f"c{label}" for label in range(max(labels) + 1)]

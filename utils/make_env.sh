@@ -8,6 +8,23 @@ if [[ ! -f $PARALING_ROOT/pyproject.toml ]]; then exit; fi # installed from a wh
 # An editable install names its checkout, so a moved checkout needs a new one.
 wanted="$PARALING_ROOT $(cksum <"$PARALING_ROOT/pyproject.toml")"
 
+# On Linux, PyPI's torch comes with several GB of CUDA libraries, which are of no use without NVIDIA's driver.
+if [[ $(uname) == Linux ]] && ! command -v nvidia-smi >/dev/null; then
+  torch_index=${PARALING_TORCH_INDEX-https://download.pytorch.org/whl/cpu}
+else
+  torch_index=${PARALING_TORCH_INDEX-}
+fi
+torch=torch==2.13.0
+pip=("$PARALING_ENV/bin/python" -m pip install --quiet)
+
+install_torch() {
+  if [[ -n $torch_index ]]; then
+    echo "Taking torch from $torch_index. For a GPU on another machine, set PARALING_TORCH_INDEX to nothing."
+    if "${pip[@]}" --no-deps --retries 1 --timeout 15 --index-url "$torch_index" "$torch"; then return; fi
+  fi
+  echo "Taking torch from pip's usual index. On Linux that is its CUDA build, of about 5 GB."
+}
+
 for extra in all "$@"; do
   marker=$PARALING_ENV/installed-$extra
   if [[ -f $marker && $(<"$marker") == "$wanted" ]]; then continue; fi
@@ -15,9 +32,11 @@ for extra in all "$@"; do
   echo "Installing paraling ($extra) in $PARALING_ENV; this takes a few minutes, once." >&2
   if [[ ! -x $PARALING_ENV/bin/pip ]]; then
     python=${PARALING_PYTHON:-python3}
-    "$python" -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Set PARALING_PYTHON to Python 3.11 or later.")'
+    "$python" -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit(sys.argv[1])' \
+      "Set PARALING_PYTHON to a Python from 3.11 to 3.14, for which torch is built."
     "$python" -m venv "$PARALING_ENV"
   fi
-  (cd "$PARALING_ROOT" && "$PARALING_ENV/bin/python" -m pip install --quiet torch==2.13.0 --editable ".[$extra]") >&2
+  if ! compgen -G "$PARALING_ENV/lib/*/site-packages/torch-*" >/dev/null; then install_torch >&2; fi
+  (cd "$PARALING_ROOT" && "${pip[@]}" "$torch" --editable ".[$extra]") >&2
   echo "$wanted" >"$marker"
 done

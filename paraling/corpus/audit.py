@@ -1,6 +1,5 @@
 """What would make a corpus's score false, and what its user should know before trusting it."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
@@ -9,13 +8,20 @@ from msgspec import Struct
 
 from paraling.corpus.data_dir import UNLABELLED, Tables
 from paraling.corpus.folds import Fold, scored_split
+from paraling.corpus.spellings import NUMBER, PERHAPS_NO_CLASS, doubtful_classes, doubtful_speakers, spelt_alike
 from paraling.errors import Problem, some_of
-from paraling.formats.audio import SAMPLE_RATE, AudioSource, checksum
-from paraling.formats.sheets import column_key
+from paraling.formats.audio import AudioSource
+from paraling.formats.samples import SAMPLE_RATE, peak
+from paraling.types import Options
 
 MOST_CLASSES = 100
 SILENT_PEAK, CLIPPED_SHARE, SHORT_SECONDS = 1e-3, 0.01, 0.3
 TELLING = 0.5  # of the way from chance to a perfect UAR
+EXACT = "If they are meant as they stand, give --exact-names true."
+
+
+class AuditOptions(Options, frozen=True):
+    exact_names: bool
 
 
 class Measurement(Struct, array_like=True):
@@ -24,13 +30,13 @@ class Measurement(Struct, array_like=True):
     rate: int
     peak: float
     clipped: float  # the share of samples at full scale
+    end: float = 0  # in its recording, in seconds
 
 
 def measure(source: AudioSource) -> Measurement:
-    samples, rate, _, clipped = source.decode()
-    return Measurement(
-        len(samples) / SAMPLE_RATE, checksum(samples), int(rate), float(np.abs(samples).max()), float(clipped)
-    )
+    samples, rate, frames, clipped, checksum = source.decode()
+    end = (round(source.start * rate) + frames) / rate
+    return Measurement(len(samples) / SAMPLE_RATE, checksum, int(rate), peak(samples), float(clipped), end)
 
 
 def _groups(keys: Iterable[str], value: Callable[[str], object]) -> list[list[str]]:
@@ -38,14 +44,6 @@ def _groups(keys: Iterable[str], value: Callable[[str], object]) -> list[list[st
     for key in keys:
         groups[value(key)].append(key)
     return list(groups.values())
-
-
-def _spelt_alike(names: Iterable[str], key: Callable[[str], object]) -> list[str]:
-    return [" and ".join(map(repr, group)) for group in _groups(sorted(set(names)), key) if len(group) > 1]
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\s_]", "", name.casefold())
 
 
 class Audit:
@@ -66,23 +64,35 @@ class Audit:
         found = {table[key]: key for key in sorted(second, reverse=True) if table.get(key) in example}
         return [(example[value], found[value]) for value in sorted(found)]
 
+    def name_problems(self) -> Iterator[Problem]:
+        named = {"speaker": self.speakers, "task": self.tables.get("utt2task", {}), **self.labels}
+        for kind, table in named.items():
+            first = {name: key for key, name in sorted(table.items(), reverse=True)}
+            for group in spelt_alike(first):
+                fault = f"{' and '.join(map(repr, group))} may be one {kind}"
+                yield Problem(self.where(first[group[-1]]), fault, f"Spell each name one way. {EXACT}")
+            names = [name for name in table.values() if name != UNLABELLED]
+            for name in doubtful_speakers(names) if table is self.speakers else doubtful_classes(names):
+                advice = f"Fill such cells in or remove their rows; in a test set, leave them empty. {EXACT}"
+                yield Problem(self.where(first[name]), f"its {kind} {name!r} may mean that it is missing", advice)
+
     def label_problems(self) -> Iterator[Problem]:
         """Those that make it pointless to look at folds."""
         for target, labels in self.labels.items():
             classes = set(labels.values()) - {UNLABELLED}
-            numbers = [name for name in classes if re.fullmatch(r"[+-]?\d*[.,]?\d+(e[+-]?\d+)?", name)]
-            fractional = any(not name.lstrip("+-").isdecimal() for name in numbers)
-            if len(numbers) > max(0.9 * len(classes), 10 if fractional else 20) and len(numbers) > min(
-                len(labels) / 10, 30
-            ):
+            numbers = [float(name.replace(",", ".")) for name in classes if NUMBER.fullmatch(name)]
+            if any(number % 1 for number in numbers):
+                many = len(numbers) > max(10, min(len(labels) / 10, 30))
+            else:  # ids of classes, unless some are too rare to be learnt from one speaker and tested on another
+                people = Counter(label for label, _ in {(label, self.speakers[key]) for key, label in labels.items()})
+                many = len(numbers) > max(20, min(len(labels) / 10, 30)) and min(people[name] for name in classes) < 2
+            if many and len(numbers) > 0.9 * len(classes):
                 fault = f"its {len(classes)} different numbers look like continuous values, and not classes"
                 yield Problem(target, fault, "This toolkit classifies: cut the values into a few ranges first.")
             elif not 2 <= len(classes) <= MOST_CLASSES:
                 yield Problem(target, f"it has {len(classes)} class(es), and needs 2 to {MOST_CLASSES}")
 
     def problems(self, folds: list[Fold]) -> Iterator[Problem]:
-        for alike in _spelt_alike(self.speakers.values(), _letters):
-            yield Problem("speakers", f"{alike} may be one person", "Spell each speaker one way, and unlike any other.")
         for target, labels in self.labels.items():
             for original, *others in self.copies:
                 for key in others:
@@ -99,6 +109,7 @@ class Audit:
                     yield Problem(
                         self.where(other),
                         f"speaker {self.speakers[one]} is in {name}, and in training at {self.where(one)}",
+                        "To make folds by speaker instead, give --split-column '' --fold-column ''.",
                     )
                 for one, other in self._shared(first, second, self.sounding):
                     yield Problem(
@@ -121,8 +132,7 @@ class Audit:
                 yield Problem(fold.task or target, "a training set has fewer than two classes")
             for label, key in {labels[key]: key for key in sorted(fold.test, reverse=True)}.items():
                 if label not in {*classes, UNLABELLED}:
-                    twin = "".join(f", though it has {name!r}" for name in classes if _letters(name) == _letters(label))
-                    yield Problem(self.where(key), f"when it is tested, training has no {target} {label!r}{twin}")
+                    yield Problem(self.where(key), f"when it is tested, training has no {target} {label!r}")
 
     def remarks(self) -> Iterator[str]:
         kinds: dict[str, Callable[[Measurement], bool]] = {
@@ -135,15 +145,11 @@ class Audit:
                 yield f"{kind}: {some_of(found, 3, '; ')}."
         if pairs := [" and ".join(map(self.where, group)) for group in self.copies]:
             yield f"The same audio twice: {some_of(pairs, 3, '; ')}."
-        if alike := _spelt_alike(
-            self.speakers.values(), lambda name: re.sub(r"(?<!\d)0+(?=\d)", "", column_key(name) or name)
-        ):
-            yield f"Counted as different speakers: {some_of(alike, 3, '; ')}."
         if scored_split(self.tables) == "dev":
             yield "There is no test split, so dev is scored, and settings are chosen within train."
         for target, labels in self.labels.items():
-            if alike := _spelt_alike(labels.values(), _letters):
-                yield f"Classes of {target} that differ only in case or spacing: {some_of(alike, 3, '; ')}."
+            if classes := sorted(PERHAPS_NO_CLASS.intersection(labels.values())):
+                yield f"{some_of(map(repr, classes))} counts as a class of {target}, and not as a missing value."
             yield from self._shortcuts(target, labels)
 
     def _shortcuts(self, target: str, labels: Mapping[str, str]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -17,6 +17,13 @@ from paraling.types import Bools, Ints
 Tables = dict[str, dict[str, str]]  # by file name
 UNLABELLED = "?"
 LATEST = 1e9  # seconds; a later time is a mistake
+CHANNELS, ALL_CHANNELS = "utt2audio_channel", "all"  # Kaldi's validator refuses a channel in `segments`
+GIVEN_IDS = "utt2given_id"  # the ids that the corpus had, if they were changed to sort as Kaldi needs
+AUDIO_TABLES = ("wav.scp", "segments", CHANNELS, GIVEN_IDS)
+# utt2<name>, or exp/<name>, is ours.
+RESERVED_NAMES = frozenset(
+    "audio_channel checksum dur fold given_id log origin recording report shared speakers spk split task".split()  # noqa: SIM905
+)
 
 
 def in_audio_order(checksums: Mapping[str, str]) -> list[str]:
@@ -92,10 +99,10 @@ class DataDir:
         return self.files("utt2spk", f"utt2{target}", *(["utt2split"] if self.has("utt2split") else []))
 
     def audio_files(self) -> list[Path]:
-        return [self.path / name for name in ("wav.scp", "segments") if self.has(name)]
+        return [self.path / name for name in AUDIO_TABLES if self.has(name)]
 
     def sources(self) -> dict[str, AudioSource]:
-        tables = {name: self.table(name) for name in ("wav.scp", *["segments"] * self.has("segments"))}
+        tables = {name: self.table(name) for name in AUDIO_TABLES if name == "wav.scp" or self.has(name)}
         return audio_sources(tables, self.path)
 
     def table_names(self) -> list[str]:
@@ -110,24 +117,30 @@ class DataDir:
         return {name: self.table(name) for name in dict.fromkeys(["wav.scp", *self.table_names()])}
 
 
+def _segment(value: str, recordings: Mapping[str, str]) -> AudioSource | None:
+    try:
+        recording, start, end, *channel = value.split()
+        source = AudioSource(recordings[recording], float(start), float(end), int(channel[0]) if channel else None)
+    except (KeyError, ValueError):
+        return None
+    in_order = 0 <= source.start < (LATEST if source.end == -1 else source.end) <= LATEST
+    return source if in_order and len(channel) <= 1 and (source.channel or 0) >= 0 else None
+
+
 def audio_sources(tables: Tables, folder: Path = Path()) -> dict[str, AudioSource]:
-    recordings = tables["wav.scp"]
-    if "segments" not in tables:
-        return {utterance: AudioSource(location) for utterance, location in recordings.items()}
-    sources = {}
-    for utterance, value in tables["segments"].items():
-        try:
-            recording, start, end = value.split()
-            source = AudioSource(recordings[recording], float(start), float(end))
-            valid = 0 <= source.start < (LATEST if source.end == -1 else source.end) <= LATEST
-        except (KeyError, ValueError):
-            valid = False
-        if not valid:
+    sources = {key: AudioSource(location) for key, location in tables["wav.scp"].items() if "segments" not in tables}
+    for utterance, value in tables.get("segments", {}).items():
+        if not (source := _segment(value, tables["wav.scp"])):
             raise UserError(
                 f"{folder / 'segments'}: {utterance} needs a recording of wav.scp, a start and a later "
-                f"end in seconds, but has {value!r}."
+                f"end in seconds, and perhaps a channel from 0, but has {value!r}."
             )
         sources[utterance] = source
+    for utterance, channel in tables.get(CHANNELS, {}).items():
+        if not re.fullmatch(rf"\d\d?|{ALL_CHANNELS}", channel):
+            raise UserError(f"{folder / CHANNELS}: {utterance} needs a channel from 0, or `all`, but has {channel!r}.")
+        if channel != ALL_CHANNELS and utterance in sources:
+            sources[utterance] = replace(sources[utterance], channel=int(channel))
     return sources
 
 

@@ -4,7 +4,17 @@ import os
 from collections import Counter
 from itertools import pairwise
 
-from paraling.corpus.data_dir import DataDir, Tables, spk2utt, subset_tables, utterance_tables
+from paraling.corpus.data_dir import (
+    ALL_CHANNELS,
+    CHANNELS,
+    DataDir,
+    Tables,
+    audio_sources,
+    spk2utt,
+    subset_tables,
+    utterance_tables,
+)
+from paraling.corpus.kaldi_rules import sorts_by_speaker
 from paraling.errors import UserError, some_of
 from paraling.formats.tables import numbered_lines
 
@@ -31,7 +41,11 @@ def faults(data: DataDir) -> list[str]:
             found.append(f"{data.path / name} lists utterances that have no audio: {some_of(sorted(extra))}.")
     if {"utt2spk", "spk2utt"} <= tables.keys() and spk2utt(tables["utt2spk"]) != tables["spk2utt"]:
         found.append(f"{data.path / 'spk2utt'} does not agree with utt2spk.")
-    files = dict.fromkeys(source.location for source in sources.values() if not source.is_command)
+    if not sorts_by_speaker(tables.get("utt2spk", {})):
+        found.append(
+            f"{data.path / 'utt2spk'} is in another order when sorted by speaker. Start each id with its speaker."
+        )
+    files = dict.fromkeys(source.file for source in sources.values() if not source.is_command)
     if missing := [file for file in files if not os.path.isfile(file)]:
         found.append(f"{data.path / 'wav.scp'}: no audio file at {some_of(missing)}.")
     return found
@@ -63,6 +77,10 @@ def combine(parts: dict[str, Tables]) -> tuple[Tables, list[str]]:
         parts = {
             name: {"segments": {key: f"{key} 0 -1" for key in tables["wav.scp"]}} | tables
             for name, tables in parts.items()
+        }
+    if any(CHANNELS in tables for tables in parts.values()):
+        parts = {
+            name: {CHANNELS: dict.fromkeys(audio_sources(each), ALL_CHANNELS)} | each for name, each in parts.items()
         }
     uses = Counter(name for tables in parts.values() for name in tables)
     combined: Tables = {name: {} for name, count in uses.items() if count == len(parts)}

@@ -3,23 +3,21 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
+from typing import Literal
 
-from paraling.corpus.data_dir import UNLABELLED, Tables
-from paraling.errors import Problem
-from paraling.formats.sheets import column_key
+from paraling.corpus.data_dir import ALL_CHANNELS, CHANNELS, LATEST, RESERVED_NAMES, UNLABELLED, Tables
+from paraling.corpus.spellings import mended
+from paraling.corpus.split_names import split_of
+from paraling.errors import Problem, some_of
 from paraling.types import Options, PathText
 
-SPLIT_SPELLINGS = {
-    "train": ("train", "training", "trn", "tr"),
-    "dev": ("dev", "devel", "development", "val", "valid", "validation"),
-    "test": ("test", "testing", "tst", "eval", "evaluation"),
-}
-SPLITS = {spelling: split for split, spellings in SPLIT_SPELLINGS.items() for spelling in spellings}
 UNKNOWN_SPEAKER = "unknown-test-speakers"
-GROUPINGS = ("speaker", "split", "task", "recording")
+GROUPINGS = ("speaker", "split", "fold", "task", "recording")
+LONGEST_TABLE_NAME = 50
 
 
 class ImportOptions(Options, frozen=True):
@@ -27,11 +25,16 @@ class ImportOptions(Options, frozen=True):
     speaker_column: str
     label_column: str
     split_column: str
+    fold_column: str
     start_column: str
     end_column: str
+    duration_column: str
+    channel_column: str
+    first_channel: Literal["auto", 0, 1]
     text_column: str
     recording_column: str
     task_column: str
+    other_columns: tuple[str, ...]
     audio_root: PathText
     pattern: str
 
@@ -44,6 +47,28 @@ class Entry:
     fields: dict[str, str] = field(default_factory=dict)  # any of GROUPINGS, and "text"
     start: float = 0.0
     end: float = -1.0
+    channel: int | None = None
+    others: list[tuple[str, str]] = field(default_factory=list)  # the key and the cell of each other column
+
+
+@dataclass
+class Description:
+    entries: list[Entry] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    account: list[str] = field(default_factory=list)  # what was taken for what, and what was left out
+
+    def mend_spellings(self) -> None:
+        """Gives one spelling to names that are surely one. The audit stops for those that only may be."""
+        rows = {
+            target: [entry.labels for entry in self.entries] for entry in self.entries[:1] for target in entry.labels
+        }
+        fields = [entry.fields for entry in self.entries]
+        for name, tables in *rows.items(), *((name, fields) for name in ("speaker", "task", "fold", "recording")):
+            cells = [one_line(table.get(name, "")) for table in tables]
+            if kept := mended(cells, are_words=tables is not fields or name in ("task", "fold")):
+                for table, cell in zip(tables, cells, strict=True):
+                    table[name] = kept.get(cell, cell)
+                self.account.append(f"One {name}: {some_of(f'{old!r} is {new!r}' for old, new in kept.items())}")
 
 
 def one_line(text: str) -> str:
@@ -57,7 +82,8 @@ def as_id(text: str) -> str:
 # Each field's table, and the form in which the table holds it.
 FIELD_TABLES: dict[str, tuple[str, Callable[[str], str]]] = {
     "speaker": ("utt2spk", as_id),
-    "split": ("utt2split", lambda spelling: SPLITS[column_key(spelling)]),
+    "split": ("utt2split", lambda spelling: split_of(spelling) or ""),
+    "fold": ("utt2fold", as_id),
     "task": ("utt2task", one_line),
     "recording": ("utt2recording", as_id),
     "text": ("text", one_line),
@@ -68,7 +94,7 @@ def _with_unknown_speaker(entry: Entry) -> Entry:
     """Challenges withhold the speakers of their test sets. In training, an unknown speaker is a fault."""
     if entry.fields.get("speaker") not in ("", UNLABELLED):
         return entry
-    in_test = SPLITS.get(column_key(entry.fields.get("split", ""))) == "test"
+    in_test = split_of(entry.fields.get("split", "")) == "test"
     return replace(entry, fields=entry.fields | {"speaker": UNKNOWN_SPEAKER if in_test else ""})
 
 
@@ -78,9 +104,9 @@ def _fault(entry: Entry) -> str | None:
         return f"wav.scp cannot hold the name {name!r}: it ends in | or a space, or is not plain text. Rename it"
     if empty := [name for name in GROUPINGS if entry.fields.get(name) == ""]:
         return f"its {empty[0]} is empty"
-    if column_key(entry.fields.get("split", "train")) not in SPLITS:
+    if not split_of(entry.fields.get("split", "train")):
         return f"its split is {entry.fields['split']!r}, and not train, dev or test"
-    if entry.start < 0 or (entry.end != -1 and entry.end <= entry.start):
+    if not 0 <= entry.start <= LATEST or entry.end > LATEST or (entry.end != -1 and entry.end <= entry.start):
         return f"it needs a start of 0 or more and a later end, but has {entry.start:g} and {entry.end:g}"
     return None
 
@@ -99,6 +125,35 @@ def recording_ids(paths: list[Path]) -> dict[Path, str]:
     return ids
 
 
+def _other_tables(keys: list[str], targets: Iterable[str]) -> list[str]:
+    """A table's name for each other column, unlike any that means something to us or to Kaldi."""
+    taken, names = {*RESERVED_NAMES, *map(str.casefold, targets), "num_frames", "warp"}, []
+    for key in keys:
+        name = stem = key[:LONGEST_TABLE_NAME]
+        for number in count(1):
+            if name not in taken:
+                break
+            name = f"{stem}_column{number if number > 1 else ''}"
+        taken.add(name)
+        names.append(f"utt2{name}")
+    return names
+
+
+def _utterance_id(entry: Entry, recording: str, segmented: bool) -> str:
+    parts = [as_id(entry.fields["speaker"]), recording] if "speaker" in entry.fields else [recording]
+    if entry.channel is not None:
+        parts.append(f"ch{entry.channel}")
+    if segmented:
+        parts += [f"{round(1000 * max(time, 0)):08}" for time in (entry.start, entry.end)]
+    return "-".join(parts)
+
+
+def _own_tables(entry: Entry) -> dict[str, str]:
+    """Its line in the table of each target and field."""
+    labels = {f"utt2{target}": one_line(label) or UNLABELLED for target, label in entry.labels.items()}
+    return labels | {FIELD_TABLES[name][0]: FIELD_TABLES[name][1](value) for name, value in entry.fields.items()}
+
+
 def tables_of(entries: list[Entry]) -> tuple[Tables, list[Problem]]:
     """An entry with a fault is left out of the tables. There is no utt2spk if the speakers are unknown."""
     checked = [(entry, _fault(entry)) for entry in map(_with_unknown_speaker, entries)]
@@ -106,35 +161,33 @@ def tables_of(entries: list[Entry]) -> tuple[Tables, list[Problem]]:
     entries = [entry for entry, fault in checked if not fault]
     recordings = recording_ids([entry.path for entry in entries])
     segmented = any(entry.start or entry.end != -1 for entry in entries)
+    by_channel = any(entry.channel is not None for entry in entries)
+    others = _other_tables([key for key, _ in entries[0].others], entries[0].labels) if entries else []
     tables: Tables = defaultdict(dict, {"wav.scp": {}, "utt2origin": {}})
     spellings: dict[str, str] = {}
     for entry in entries:
-        recording, speaker = recordings[entry.path], as_id(entry.fields.get("speaker", ""))
-        if (spelling := spellings.setdefault(speaker, one_line(entry.fields.get("speaker", "")))) != one_line(
-            entry.fields.get("speaker", "")
-        ):
-            problems.append(
-                Problem(entry.origin, f"its speaker differs from {spelling!r} only in spacing", droppable=False)
+        speaker = one_line(entry.fields.get("speaker", ""))
+        if (spelling := spellings.setdefault(as_id(speaker), speaker)) != speaker:
+            fault = f"its speaker differs from {spelling!r} only in spacing"
+            problems.append(Problem(entry.origin, fault, droppable=False))
+        recording, lines = recordings[entry.path], _own_tables(entry)
+        if (key := _utterance_id(entry, recording, segmented)) in tables["utt2origin"]:
+            differing = [name.removeprefix("utt2") for name, value in lines.items() if tables[name][key] != value]
+            message = f"it repeats {tables['utt2origin'][key]}" + (f" with another {differing[0]}" if differing else "")
+            advice = (
+                "If such rows are parts of one file, name their --start-column and --end-column, or --channel-column."
             )
-        stem = f"{speaker}-{recording}" if speaker else recording
-        key = f"{stem}-{round(1000 * entry.start):08}-{round(1000 * max(entry.end, 0)):08}" if segmented else stem
-        if key in tables["utt2origin"]:
-            same = all(
-                tables[f"utt2{target}"][key] == (one_line(label) or UNLABELLED)
-                for target, label in entry.labels.items()
-            )
-            message = f"it repeats {tables['utt2origin'][key]}" + ("" if same else " with another label")
-            problems.append(Problem(entry.origin, message, droppable=same))
+            problems.append(Problem(entry.origin, message, advice, droppable=set(differing) <= {"text"}))
             continue
-        tables["utt2origin"][key] = one_line(entry.origin)
-        tables["wav.scp"][recording if segmented else key] = str(entry.path)
+        lines["utt2origin"] = one_line(entry.origin)
+        lines |= {name: one_line(cell) or UNLABELLED for name, (_, cell) in zip(others, entry.others, strict=True)}
         if segmented:
-            tables["segments"][key] = f"{recording} {entry.start} {entry.end}"
-        for target, label in entry.labels.items():
-            tables[f"utt2{target}"][key] = one_line(label) or UNLABELLED
-        for name, value in entry.fields.items():
-            table, stored = FIELD_TABLES[name]
-            tables[table][key] = stored(value)
+            lines["segments"] = f"{recording} {entry.start} {entry.end}"
+        if by_channel:
+            lines[CHANNELS] = ALL_CHANNELS if entry.channel is None else str(entry.channel)
+        tables["wav.scp"][recording if segmented else key] = str(entry.path)
+        for name, value in lines.items():
+            tables[name][key] = value
     if not any(tables["text"].values()):  # an empty column is no transcript
         del tables["text"]
     return dict(tables), problems

@@ -7,6 +7,7 @@ import numpy as np
 from paraling.corpus.data_dir import UNLABELLED, Tables, in_audio_order, number_by_appearance
 from paraling.corpus.splits import GroupCount, speaker_groups
 from paraling.errors import UserError, some_of
+from paraling.formats.cells import natural_order
 from paraling.types import Bools, Options
 
 
@@ -43,6 +44,9 @@ def _test_masks(tables: Tables, utterances: list[str], target: str, count: Group
         if unplaced := sorted({name for name in speakers if not tables["spk2fold"].get(name, "").isdecimal()}):
             raise UserError(f"spk2fold gives no fold's number to {some_of(unplaced)}.")
         groups = np.array([int(tables["spk2fold"][name]) for name in speakers])
+    elif "utt2fold" in tables:
+        names = sorted(set(tables["utt2fold"].values()), key=natural_order)
+        groups = np.array([names.index(tables["utt2fold"][key]) for key in utterances])
     elif count == "speaker":
         groups = np.unique(speakers, return_inverse=True)[1]
     else:
@@ -62,7 +66,7 @@ def _by_task(tables: Tables, fold: Fold) -> list[Fold]:
 
 
 def make_folds(tables: Tables, targets: tuple[str, ...], options: FoldOptions) -> list[Fold]:
-    """From utt2split if it has a test set, or else spk2fold, or else balanced groups; then one for each task."""
+    """From utt2split, spk2fold or utt2fold, or else balanced groups; then one for each task."""
     ids = np.array(in_audio_order(tables["utt2checksum"]))
     masks = _test_masks(tables, ids.tolist(), leading_target(targets), options.test_folds)
     return [fold for test in masks for fold in _by_task(tables, Fold(ids[~test].tolist(), ids[test].tolist()))]

@@ -1,41 +1,20 @@
 """A corpus described by the paths of its files."""
 
-import os
 import re
+from collections import Counter
 from pathlib import Path
 
-from paraling.corpus.entries import GROUPINGS, SPLITS, Entry
+import msgspec
+
+from paraling.corpus.columns import Column, Columns
+from paraling.corpus.entries import Description, ImportOptions
+from paraling.corpus.from_columns import describe
+from paraling.corpus.split_names import is_plain_split, split_of
 from paraling.errors import Problem, UserError, some_of
+from paraling.formats.audio_files import list_folder
+from paraling.formats.sheets import TABLE_SUFFIXES
 
-# Some of these cannot be read. They are listed so that they are reported, and not passed over.
-AUDIO_SUFFIXES = {
-    ".wav",
-    ".flac",
-    ".ogg",
-    ".oga",
-    ".opus",
-    ".mp3",
-    ".sph",
-    ".nist",
-    ".aif",
-    ".aiff",
-    ".au",
-    ".m4a",
-    ".aac",
-    ".wma",
-    ".webm",
-}
-
-
-def audio_under(folder: Path) -> list[Path]:
-    """Hidden files, such as those that macOS leaves beside each file, are no audio."""
-    files, visited = [], set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        again = os.path.realpath(parent) in visited
-        visited.add(os.path.realpath(parent))
-        folders[:] = [] if again else sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        files += [Path(parent, name) for name in sorted(names) if not again and not name.startswith(".")]
-    return [file for file in files if file.suffix.lower() in AUDIO_SUFFIXES]
+PATH = "the audio file"  # no field of a pattern can have this name
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:
@@ -59,27 +38,68 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
         raise UserError(f"--pattern {pattern!r} cannot be read: {error}.") from error
 
 
-def read_folder_corpus(folder: Path, pattern: str, targets: tuple[str, ...]) -> tuple[list[Entry], list[Problem]]:
-    files = audio_under(folder.absolute())
-    if not files:
+def _default_pattern(names: list[str]) -> re.Pattern[str]:
+    """A folder for each class, under one for each split if there are any."""
+    tops = {name.partition("/")[0] for name in names}
+    splits = set(map(split_of, tops)) - {None}
+    by_split = all(map(is_plain_split, tops)) or ("train" in splits and len(splits) > 1)
+    return re.compile("^(?P<split>[^/]+)/(?P<label>[^/]+)/" if by_split else "^(?P<label>[^/]+)/")
+
+
+def _refuse_split_lists(folder: Path, others: list[Path]) -> None:
+    lists = [
+        file.name
+        for file in others
+        if file.suffix.lower() in (".txt", ".lst", ".list", *TABLE_SUFFIXES)
+        and file.parent == folder
+        and split_of(file.stem)
+    ]
+    if lists:
+        raise UserError(
+            f"{folder}: {some_of(lists)} may hold the corpus's own split. Describe the corpus in a table with a column "
+            "`split`, or give --split-column '' to do without it."
+        )
+
+
+def read_folder_corpus(folder: Path, options: ImportOptions, targets: tuple[str, ...]) -> Description:
+    """The fields of each path are read as the columns of a table are."""
+    listing = list_folder(folder := folder.absolute())
+    if not listing.audio:
         raise UserError(f"{folder} has no audio files, and no wav.scp.")
-    names = [file.relative_to(folder.absolute()).as_posix() for file in files]
-    if pattern:
-        regex = compile_pattern(pattern)
-    else:
-        by_split = all(name.partition("/")[0].casefold() in SPLITS for name in names)
-        regex = re.compile("^" + "(?P<split>[^/]+)/" * by_split + "(?P<label>[^/]+)/")
+    files = {file.relative_to(folder).as_posix(): file for file in listing.audio}
+    regex = compile_pattern(options.pattern) if options.pattern else _default_pattern(list(files))
     if lacking := [f"{{{target}}}" for target in targets if target not in regex.groupindex]:
         raise UserError(f"--pattern must say where {some_of(lacking)} is, as in '{{speaker}}/{{label}}_*'.")
-    entries, problems = [], []
-    for file, name in zip(files, names, strict=True):
-        if match := regex.search(name.removesuffix(file.suffix)) or regex.search(name):
-            found = match.groupdict("")
-            labels = {target: found[target] for target in targets}
-            entries.append(Entry(name, file, labels, {key: found[key].strip() for key in GROUPINGS if key in found}))
-        else:
-            fault = f"its path does not match {pattern!r}" if pattern else "it is not in the folder of a class"
-            problems.append(
-                Problem(name, fault, "Give a --pattern that fits every file, such as '{speaker}/{label}_*'.")
-            )
-    return entries, problems
+    stems = {name: name.removesuffix(file.suffix) for name, file in files.items()}
+    matches = {name: match for name in files if (match := regex.search(stems[name]) or regex.search(name))}
+    uses = Counter(stems[name] for name in matches)
+
+    description = Description()
+    if matches:
+        fields = [
+            Column(field, [(match[field] or "").strip() for match in matches.values()]) for field in regex.groupindex
+        ]
+        roles = {f"{role}_column": role for role in ("speaker", "label", "start", "end", "text")}
+        roles |= {f"{role}_column": role if role in regex.groupindex else "" for role in ("task", "recording")}
+        roles |= {"path_column": PATH, "split_column": "split" if options.split_column else ""}
+        columns = Columns(
+            str(folder), [Column(PATH, list(matches)), *fields], msgspec.structs.replace(options, **roles)
+        )
+        description = describe(columns, list(matches), folder, targets, listed=False)
+        description.account[0] = f"{len(matches)} audio files. {description.account[0].replace(f', path = {PATH}', '')}"
+        if options.split_column and not {"split", "fold"} & columns.taken.keys():
+            _refuse_split_lists(folder, listing.others)
+    fault = f"its path does not match {options.pattern!r}" if options.pattern else "it is not in the folder of a class"
+    advice = "Give a --pattern that fits every file, such as '{speaker}/{label}_*'."
+    description.problems += [Problem(name, fault, advice) for name in files if not uses[stems[name]]]
+    remarks = {
+        "Left out, as they are hidden or no audio": [path.relative_to(folder).as_posix() for path in listing.others],
+        "Left out, as the pattern takes another format of them": [
+            name for name in files if name not in matches and uses[stems[name]]
+        ],
+        "Each counts, though they differ only in format (a suffix in --pattern takes one)": [
+            name for name in matches if uses[stems[name]] > 1
+        ],
+    }
+    description.account += [f"{remark}: {some_of(names)}" for remark, names in remarks.items() if names]
+    return description

@@ -1,113 +1,101 @@
-"""A corpus described by a table, with a row for each utterance."""
+"""A corpus described by a table with a row for each utterance, or by such a table for each split."""
 
-import os
-import re
-import unicodedata
-from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 
-from paraling.corpus.entries import Entry, ImportOptions
-from paraling.errors import Problem, UserError, some_of
-from paraling.formats.sheets import column_key, parse_number, read_sheet
+from paraling.corpus.columns import USUAL_NAMES, Column, Columns, header_score
+from paraling.corpus.entries import Description, ImportOptions
+from paraling.corpus.from_columns import describe
+from paraling.corpus.split_names import look_like_splits, split_of
+from paraling.errors import UserError, some_of
+from paraling.formats.audio_files import names_audio
+from paraling.formats.cells import column_key
+from paraling.formats.sheets import LINES_ABOVE_HEADER, TABLE_SUFFIXES, Sheet, read_sheet
 
-# Other usual names, taken only where no column has the first. A split or a time that went unnoticed would
-# give a wrong result without a word.
-USUAL_NAMES = {
-    "path": ("file", "filename", "file_name", "filepath", "file_path", "audio", "audio_path", "wav"),
-    "speaker": ("speaker_id", "speakerid", "spk", "spk_id", "subject", "subject_id", "participant"),
-    "label": ("class",),
-    "split": ("partition", "set", "subset"),
-    "start": ("start_time", "start_s", "begin", "onset"),
-    "end": ("end_time", "end_s", "stop", "offset"),
-    "text": ("transcript", "transcription"),
-}
+ROLES = ("path", "speaker", "split", "start", "end", "text", "recording", "task")
+ROLES_OF_A_HEADER = (*ROLES, "label")
 
 
-def parse_seconds(cell: str) -> float:
-    """Seconds, or hours:minutes:seconds. A spreadsheet may have turned 1:30 into either, so that is refused."""
-    if clock := re.fullmatch(r"(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)", cell):
-        return 3600 * int(clock[1]) + 60 * int(clock[2]) + parse_number(clock[3])
-    return parse_number(re.sub(r"\s*s$", "", cell))
+def _tables_in(folder: Path) -> list[Path]:
+    return [file for file in sorted(folder.glob("[!.]*")) if file.suffix.lower() in TABLE_SUFFIXES]
 
 
-@cache
-def _names_in(folder: Path) -> dict[str, list[str]]:
-    names: dict[str, list[str]] = {}
-    for name in os.listdir(folder) if os.path.isdir(folder) else []:
-        names.setdefault(unicodedata.normalize("NFC", name).casefold(), []).append(name)
-    return names
+def split_tables(folder: Path) -> list[Path]:
+    """Tables such as train.csv and test.csv, if the folder has those of two splits."""
+    named = [table for table in _tables_in(folder) if split_of(table.stem)]
+    return named if len({split_of(table.stem) for table in named}) > 1 else []
 
 
-def locate(cell: str, root: Path) -> Path | None:
-    """The file that a cell names, as it would be found on Windows or macOS: in any letter case or Unicode form."""
-    if os.path.isfile(root / cell):
-        return root / cell
-    path = Path()
-    for part in (root / cell.replace("\\", "/")).parts:
-        matches = (
-            [part]
-            if os.path.exists(path / part)
-            else _names_in(path).get(unicodedata.normalize("NFC", part).casefold(), [])
-        )
-        if len(matches) != 1:
-            return None
-        path /= matches[0]
-    return path if os.path.isfile(path) else None
+def _lists_audio(rows: list[list[str]], path_names: set[str]) -> bool:
+    """By a header like ours, or by its cells. A sheet of notes may quote one file, or a column's name in each row."""
+    for cells in rows[: min(LINES_ABOVE_HEADER, len(rows) - 1)]:
+        if path_names.intersection(map(column_key, cells)) and header_score(ROLES_OF_A_HEADER)(cells) > 1:
+            return True
+    return sum(any(map(names_audio, cells)) for cells in rows) > max(1, len(rows) / 3)
 
 
-def _find_columns(table: Path, header: list[str], wanted: dict[str, str], required: set[str]) -> dict[str, int]:
-    keys, columns = list(map(column_key, header)), {}
-    for role, name in wanted.items():
-        key = column_key(name)
-        found = [index for index, each in enumerate(keys) if each == key]
-        found = found or [index for index, each in enumerate(keys) if each in USUAL_NAMES.get(key, ())]
-        if len(found) > 1:
+def _left_out(table: Path, sheet: Sheet, path_names: set[str]) -> list[str]:
+    """What the file has beside the table. It stops if that is more of the corpus."""
+    for number, cells in sheet.title:
+        if sum(map(bool, cells)) > 1 and any(map(names_audio, cells)):
+            raise UserError(f"{table}, line {number}: a row of the corpus seems to be above the header. Move it below.")
+    for name, rows in sheet.other_sheets.items():
+        if _lists_audio(rows, path_names):
+            raise UserError(f"{table}: its sheet {name!r} lists audio too. Join the sheets, or hide that one.")
+        if len(rows) > 4 and any(map(look_like_splits, zip_longest(*rows, fillvalue=""))):
             raise UserError(
-                f"{table}: any of the columns {some_of(header[index] for index in found)} could be `{name}`. "
-                "Rename all but one."
+                f"{table}: its sheet {name!r} seems to hold a split. Make that a column, or hide the sheet."
             )
-        if found:
-            columns[role] = found[0]
-        elif role in required:
-            option = "--label-column or --targets" if role.startswith("target:") else f"--{role}-column"
-            raise UserError(
-                f"{table} has no column `{name}`, only {some_of(filter(None, header), 20)}. Name it with {option}."
+    kinds = {
+        "lines above the header": [str(number) for number, _ in sheet.title],
+        "other sheets": list(sheet.other_sheets),
+        "hidden sheets": sheet.hidden_sheets,
+    }
+    return [f"Left out, {kind} of {table.name}: {some_of(names)}" for kind, names in kinds.items() if names]
+
+
+def _columns_of(sheet: Sheet) -> list[Column]:
+    columns = [
+        Column(name if column_key(name) else f"column {index + 1}", [cells[index] for _, cells in sheet.rows])
+        for index, name in enumerate(sheet.header)
+    ]
+    return [column for column, name in zip(columns, sheet.header, strict=True) if name or column.values]
+
+
+def _stacked(parts: dict[Path, list[Column]]) -> list[Column]:
+    """The tables of the splits as one. Their names give the split, unless a column does."""
+    keyed = {table: {column.key: column for column in columns} for table, columns in parts.items()}
+    for table, columns in parts.items():
+        if len(keyed[table]) < len(columns):
+            raise UserError(f"{table} has two columns of one name. Rename one.")
+        keyed[table].setdefault("split", Column("split", [table.stem] * len(columns[0].cells)))
+    stacked = {key: Column(column.name, []) for columns in keyed.values() for key, column in columns.items()}
+    for columns_by_key in keyed.values():
+        for key, column in stacked.items():
+            column.cells += (
+                columns_by_key[key].cells if key in columns_by_key else [""] * len(columns_by_key["split"].cells)
             )
-    return columns
+    return list(stacked.values())
 
 
-def read_table_corpus(
-    table: Path, options: ImportOptions, targets: tuple[str, ...]
-) -> tuple[list[Entry], list[Problem]]:
-    roles = ("path", "speaker", "split", "start", "end", "text", "recording", "task")
-    wanted = {role: name for role in roles if (name := getattr(options, f"{role}_column"))}
-    wanted |= {f"target:{target}": options.label_column if target == "label" else target for target in targets}
-    # A column that the user has named must be there.
-    required = {"path", "recording", "task", *(role for role, name in wanted.items() if name != role)}
-    known = {key for name in wanted.values() for key in (column_key(name), *USUAL_NAMES.get(column_key(name), ()))}
-
-    def score(cells: list[str]) -> int:
-        return len(known.intersection(map(column_key, cells)))
-
-    sheet = read_sheet(
-        table, score, f"has the columns {options.path_column}, {options.speaker_column} and {options.label_column}"
-    )
-    columns = _find_columns(table, sheet.header, wanted, required)
-    root = Path(options.audio_root or table.parent).absolute()
-    entries, problems = [], []
-    _names_in.cache_clear()
-    for number, cells in sheet.rows:
-        origin, row = f"{table.name}, line {number}", {role: cells[index] for role, index in columns.items()}
-        cell = row.pop("path")
-        if not (path := locate(cell, root)):
-            advice = f"Paths are read relative to {root}; give --audio-root if they are not."
-            problems.append(Problem(origin, f"no audio file at {cell!r}", advice))
-            continue
-        try:
-            start, end = parse_seconds(row.pop("start", "") or "0"), parse_seconds(row.pop("end", "") or "-1")
-        except ValueError as error:
-            problems.append(Problem(origin, str(error), "A start or an end is in seconds, or hours:minutes:seconds."))
-            continue
-        labels = {target: row.pop(f"target:{target}") for target in targets}
-        entries.append(Entry(origin, path, labels, row, start, end))
-    return entries, problems
+def read_table_corpus(corpus: Path, options: ImportOptions, targets: tuple[str, ...]) -> Description:
+    """`corpus` is a table, or a folder of `split_tables`."""
+    tables, folder = (split_tables(corpus), corpus) if corpus.is_dir() else ([corpus], corpus.parent)
+    names = [getattr(options, f"{role}_column") for role in ROLES]
+    names += [options.label_column if target == "label" else target for target in targets]
+    expected = f"has the columns {options.path_column}, {options.speaker_column} and {options.label_column}"
+    sheets = {table: read_sheet(table, header_score(names), expected) for table in tables}
+    parts = {table: _columns_of(sheet) for table, sheet in sheets.items()}
+    columns = Columns(str(corpus), _stacked(parts) if corpus.is_dir() else parts[corpus], options)
+    origins = [f"{table.name}, line {number}" for table, sheet in sheets.items() for number, _ in sheet.rows]
+    description = describe(columns, origins, Path(options.audio_root or folder).absolute(), targets, listed=True)
+    path_names = {"path", columns.taken["path"].key, *USUAL_NAMES["path"]}
+    description.account += [line for table, sheet in sheets.items() for line in _left_out(table, sheet, path_names)]
+    if corpus.is_dir():
+        description.account.insert(0, f"A table for each split: {some_of((table.name for table in tables), 20)}")
+        if others := [file.name for file in _tables_in(corpus) if file not in tables]:
+            description.account.append(f"Left out, other tables: {some_of(others)}")
+    elif split_of(corpus.stem) and corpus in (siblings := split_tables(folder)):
+        others = [table.name for table in siblings if table != corpus]
+        description.account.append(f"Left out: {some_of(others)}. Give their folder as --corpus to use that split.")
+    return description

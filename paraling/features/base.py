@@ -12,7 +12,8 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from paraling.errors import UserError
-from paraling.formats.audio import SAMPLE_RATE, AudioSource
+from paraling.formats.audio import AudioSource
+from paraling.formats.samples import SAMPLE_RATE
 from paraling.types import Floats, Options, State
 
 FrameKind = Literal["mfcc", "fbank", "lld"]
@@ -32,6 +33,12 @@ class Clip:
     source: AudioSource
     text: str | None = None
     recording: str = ""  # its id in wav.scp
+    given_id: str = ""  # its id in the corpus, if that had to change
+
+    @property
+    def ids(self) -> list[str]:
+        """Those by which the user's files may know it."""
+        return [self.key, self.given_id] if self.given_id else [self.key]
 
     @cached_property
     def samples(self) -> Floats:
@@ -104,8 +111,11 @@ class Extractor(Features, ABC):
         """Checksums of the user's audio from which the extractor has learnt, and which no test set may hold."""
         return set()
 
-    def refuse_labels(self, labels: Mapping[str, Mapping[str, str]]) -> None:
-        """Stops if features that the user supplies hold a target. `labels` is by target and training utterance."""
+    def check(self, clips: list[Clip], labels: Mapping[str, Mapping[str, str]]) -> None:
+        """Stops if features that the user supplies are unfit, or hold a target.
+
+        `labels` is by target and training utterance.
+        """
 
     def columns(self) -> dict[str, list[str]]:
         """Column names, for the outputs that have them."""

@@ -1,5 +1,6 @@
 """openSMILE's ComParE_2016 set: 65 descriptors and their Δ for each frame, and 6373 functionals."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -9,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from paraling.features.base import ByProduct, Clip, Extractor, Outputs
-from paraling.formats.audio import BLOCK_SAMPLES, INT16_SCALE, SAMPLE_RATE
+from paraling.formats.decoding import BLOCK_SAMPLES
+from paraling.formats.samples import INT16_SCALE, SAMPLE_RATE
 from paraling.types import Floats
 
 SINKS = ("feats", "functionals")
@@ -31,10 +33,15 @@ def _graph(named: bool = False) -> Iterator[Any]:
     # The library's own wrapper would run the whole graph once for each feature level.
     from opensmile.core import lib
 
+    own = Path(__file__).with_suffix(".conf")
     configs = Path(lib.__file__).with_name("config")
     options = {name: configs / file for name, file in INCLUDES.items()} | {"sampleRate": SAMPLE_RATE, "named": +named}
     graph = lib.OpenSMILE()
-    graph.initialize(str(Path(__file__).with_suffix(".conf")), options, loglevel=0)
+    # Not graph.initialize, which takes only ASCII paths.
+    graph._smileobj, graph._callbacks = lib.smileapi.smile_new(), []
+    words = lib.c_char_p_arr([os.fsencode(str(word)) for pair in options.items() for word in pair])
+    result = lib.smileapi.smile_initialize(graph._smileobj, os.fsencode(own), len(options), words, 0, 0, 0, 0)
+    graph._check_smile_result(result)
     try:
         yield graph
     finally:

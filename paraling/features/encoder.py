@@ -12,7 +12,7 @@ from paraling.errors import UserError
 from paraling.features.base import Clip, Extractor, Outputs
 from paraling.features.pretrained import load, model_files
 from paraling.features.silence import cut_into_pieces, trim_silence
-from paraling.formats.audio import SAMPLE_RATE
+from paraling.formats.samples import SAMPLE_RATE
 from paraling.types import Count, Floats, PathText, State
 
 if TYPE_CHECKING:
@@ -65,7 +65,8 @@ class Encoder(Extractor):
         if config.model_type not in ("whisper", *WAV2VEC2_FAMILY):
             raise UserError(f"{model} is a {config.model_type} model, not Whisper or one of the wav2vec 2.0 family.")
         if depth != "all":
-            config.num_hidden_layers = min(depth, config.num_hidden_layers)
+            layers = "encoder_layers" if config.model_type == "whisper" else "num_hidden_layers"
+            setattr(config, layers, min(depth, getattr(config, layers)))
         arguments = model, config, self.options.torch_device(), self.options.torch_dtype()
         return Whisper(*arguments, self._restored) if config.model_type == "whisper" else Wav2Vec2(*arguments)
 

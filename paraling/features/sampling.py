@@ -68,7 +68,7 @@ def kmeans(frames: Tensor, size: int, iterations: int, rng: np.random.Generator)
     for draw in rng.random(size - 1):
         to_last = torch.addmv(lengths + lengths[seeds[-1]], frames, frames[seeds[-1]], alpha=-2)
         distances = torch.minimum(distances, to_last.clamp_(min=0))
-        totals = distances.cumsum(0, dtype=torch.float64)
+        totals = distances.cpu().cumsum(0, dtype=torch.float64).to(distances.device)
         seeds.append(min(int(torch.searchsorted(totals, draw * totals[-1])), len(frames) - 1))
     centres = frames[seeds]
     for _ in range(iterations):

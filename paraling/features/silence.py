@@ -3,7 +3,7 @@
 import numpy as np
 
 from paraling.features.spectral import HOP
-from paraling.formats.audio import SAMPLE_RATE
+from paraling.formats.samples import SAMPLE_RATE
 from paraling.types import Floats
 
 TRIM_RANGE = 35  # dB below the loudest 50 ms

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from paraling.features.base import Clip, Extractor, Outputs
-from paraling.formats.audio import INT16_SCALE, SAMPLE_RATE
+from paraling.formats.samples import INT16_SCALE, SAMPLE_RATE
 from paraling.types import Floats
 
 WINDOW, HOP, FFT_SIZE = 400, 160, 512  # samples: 25 ms every 10 ms

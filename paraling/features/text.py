@@ -9,9 +9,9 @@ import numpy as np
 from paraling.compute import NetworkOptions
 from paraling.errors import UserError
 from paraling.features.base import Clip, Extractor, Outputs
-from paraling.features.pretrained import load, load_weights, model_files
+from paraling.features.pretrained import load, load_front_end, load_weights, model_files
 from paraling.features.silence import cut_into_pieces, frame_levels
-from paraling.formats.audio import SAMPLE_RATE
+from paraling.formats.samples import SAMPLE_RATE
 from paraling.types import Floats, PathText
 
 STEADY_RANGE = 6  # dB; Whisper invents words for a piece whose level varies less, which cannot be speech
@@ -46,6 +46,7 @@ class Text(Extractor):
         from transformers import AutoProcessor, WhisperForConditionalGeneration
 
         model = self.options.text_asr_model
+        load_front_end(model)
         network = load_weights(WhisperForConditionalGeneration, model, dtype=self.options.torch_dtype())
         return load(AutoProcessor, model), network.to(self.options.torch_device())
 
@@ -75,7 +76,11 @@ class Text(Extractor):
         import torch
 
         tokenizer, network = self.bert
-        window = min(tokenizer.model_max_length, network.config.max_position_embeddings)
+        # RoBERTa's positions start after its padding index, and its tokenizer may state no maximum.
+        tables = (module for name, module in network.named_modules() if name.endswith("position_embeddings"))
+        padding = getattr(next(tables, None), "padding_idx", None)
+        positions = network.config.max_position_embeddings - (0 if padding is None else padding + 1)
+        window = min(tokenizer.model_max_length, positions)
         encoded = tokenizer(
             text,
             truncation=True,

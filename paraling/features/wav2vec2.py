@@ -5,10 +5,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import AutoFeatureExtractor, AutoModel
+from transformers import AutoModel
 
-from paraling.features.pretrained import load, load_weights
-from paraling.formats.audio import SAMPLE_RATE
+from paraling.features.pretrained import load_front_end, load_weights
+from paraling.formats.samples import SAMPLE_RATE
 from paraling.types import Floats, State
 
 
@@ -18,7 +18,7 @@ class Wav2Vec2:
     def __init__(
         self, model: str, config: Any, device: torch.device, dtype: torch.dtype, loader: Any = AutoModel
     ) -> None:
-        self.normalize = load(AutoFeatureExtractor, model)
+        self.normalize = load_front_end(model)
         for_training = ("masked_spec_embed", "wav2vec2.masked_spec_embed")
         self.network = load_weights(loader, model, for_training, config=config, dtype=dtype).to(device)
 

@@ -12,11 +12,10 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import gelu, pad, scaled_dot_product_attention
-from transformers import AutoFeatureExtractor
 from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
-from paraling.features.pretrained import load, load_weights
-from paraling.formats.audio import SAMPLE_RATE
+from paraling.features.pretrained import load_front_end, load_weights
+from paraling.formats.samples import SAMPLE_RATE
 from paraling.types import Floats, State
 
 PADDING_LEVEL = -0.7  # of the normalised log-mel spectrum, beside speech at a usual level
@@ -63,7 +62,7 @@ class Whisper:
     def __init__(
         self, model: str, config: Any, device: torch.device, dtype: torch.dtype, precomputed: State | None
     ) -> None:
-        self.spectra = load(AutoFeatureExtractor, model)
+        self.spectra = load_front_end(model)
         renaming = {r"^(model\.)?encoder\.": ""}
         self.encoder = load_weights(WhisperEncoder, model, config=config, dtype=dtype, key_mapping=renaming).to(device)
         self.device, self.dtype = device, dtype

@@ -5,6 +5,7 @@ codec alone, because the higher-level readers unpickle entries and run commands.
 """
 
 import os
+import re
 import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -18,6 +19,8 @@ from paraling.formats.tables import read_table, write_table
 from paraling.types import Floats
 
 LONGEST_KEY = 4096
+LOCATION = re.compile(r"(?P<file>.+?)(:(?P<offset>\d{1,18}))?(\[(?P<range>[^][]*)\])?")
+ROWS_TO_SPARE = 3  # by which Kaldi lets a range pass the last row
 
 
 class ArchiveWriter:
@@ -120,20 +123,33 @@ def read_ark(file: IO[bytes], name: str) -> Iterator[tuple[str, Floats]]:
         raise UserError(f"{name}: truncated in a key, or not a Kaldi archive.")
 
 
+def _part(array: Floats, ranges: str, name: str) -> Floats:
+    """Kaldi's `first:last` of the rows, and perhaps of the columns after a comma. `:` is all."""
+    slices = []
+    for text, size, spare in zip(ranges.split(","), array.shape, (ROWS_TO_SPARE, 0), strict=False):
+        if text == ":":
+            slices.append(slice(None))
+        elif (match := re.fullmatch(r"(\d+):(\d+)", text)) and int(match[1]) <= int(match[2]) < size + spare:
+            slices.append(slice(int(match[1]), int(match[2]) + 1))
+    if len(slices) <= ranges.count(","):
+        raise UserError(f"{name} has the shape {array.shape}, and so no range [{ranges}].")
+    return array[tuple(slices)]
+
+
 class Archive(Mapping[str, Floats]):
     """The entries of an scp, each read from its ark on demand."""
 
     def __init__(self, scp: Path, written_in: str | None = None) -> None:
         """`written_in` is where the scp and its arks lay, if they have been moved since."""
         self.scp = scp
-        self.locations: dict[str, tuple[str, int]] = {}
+        self.locations: dict[str, tuple[str, int, str | None]] = {}
         for key, location in read_table(scp).items():
-            ark, _, offset = location.rpartition(":")
-            if not ark or not offset.isdecimal():
+            if location.endswith("|") or not (match := LOCATION.fullmatch(location)):
                 raise UserError(f"{scp}: expected `file.ark:offset` for {key}, but found {location!r}.")
+            ark = match["file"]
             if written_in and os.path.dirname(ark) == written_in:
                 ark = str(scp.with_name(os.path.basename(ark)))
-            self.locations[key] = ark, int(offset)
+            self.locations[key] = ark, int(match["offset"] or 0), match["range"]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.locations)
@@ -145,13 +161,14 @@ class Archive(Mapping[str, Floats]):
         return key in self.locations
 
     def __getitem__(self, key: str) -> Floats:
-        ark, offset = self.locations[key]
+        ark, offset, ranges = self.locations[key]
         with open(ark, "rb") as file:
             file.seek(offset)
-            return _read_entry(file, ark, key)
+            array = _read_entry(file, ark, key)
+        return array if ranges is None else _part(array, ranges, f"{self.scp}: {key}")
 
     def arks(self) -> list[Path]:
-        return [Path(ark) for ark in sorted({ark for ark, _ in self.locations.values()})]
+        return [Path(ark) for ark in sorted({ark for ark, *_ in self.locations.values()})]
 
     def select(self, keys: Sequence[str]) -> Iterator[Floats]:
         if missing := [key for key in keys if key not in self]:

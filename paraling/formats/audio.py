@@ -1,125 +1,151 @@
-"""Audio of any rate and channel count, read as 16 kHz mono."""
+"""Audio from a file, a Kaldi command or archive, or memory, read as 16 kHz mono."""
 
-import io
-import re
+import os
+import signal
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
-import xxhash
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from paraling.errors import UserError
+from paraling.formats.decoding import BLOCK_SAMPLES, TRUNCATED, Content, Recording, open_recording
+from paraling.formats.ffmpeg import PADDING_SECONDS
+from paraling.formats.samples import INT16_SCALE, SAMPLE_RATE, Decoded, conform
 from paraling.types import Floats
 
-SAMPLE_RATE = 16000
-BLOCK_SAMPLES = 1 << 20
+Audio = str | os.PathLike[str] | bytes | IO[bytes] | ArrayLike
 MOST_HOURS = 3
-INT16_SCALE = 32768
+MOST_CHANNELS = 64
 MAX_OVERSHOOT = 0.5  # seconds by which a segment may pass the end of its recording, as in Kaldi
-UNKNOWN_WAV_LENGTH = 0x7FFF0000  # programs that write to a pipe declare at least this many bytes
-
-
-class Decoded(NamedTuple):
-    samples: Floats  # 16 kHz mono
-    rate: float  # this and the rest describe the original
-    frames: int
-    clipped: float  # the share of samples at full scale
+TOO_LONG = f"over the limit of {MOST_HOURS} hours. Cut it into segments."
+CHANNEL_NAMES = {"l": 0, "left": 0, "r": 1, "right": 1} | {letter: index for index, letter in enumerate("abcdefgh")}
 
 
 @dataclass(frozen=True)
 class AudioSource:
-    """A value of wav.scp (a path, or a command that ends in `|`) and a span of it in seconds."""
+    """A value of wav.scp (a path, `file.ark:offset`, or a command that ends in `|`), and a part of it."""
 
     location: str
-    start: float = 0.0
+    start: float = 0.0  # seconds
     end: float = -1.0  # negative: to the end
+    channel: int | None = None  # from 0; None mixes them
     is_file: bool = False  # whatever its name looks like
 
     @property
     def is_command(self) -> bool:
         return self.location.endswith("|") and not self.is_file
 
+    @property
+    def file(self) -> str:
+        """The file that holds it, unless it is a command."""
+        path, _, offset = self.location.rpartition(":")
+        in_archive = path and offset.isdecimal() and not self.is_file and not os.path.isfile(self.location)
+        return path if in_archive else self.location
+
+    def _content(self) -> Content:
+        if self.is_command:
+            return _output_of(self.location[:-1])
+        if self.file != self.location:
+            return _entry_of(self.file, int(self.location.rpartition(":")[2]))
+        return self.location
+
+    @contextmanager
+    def open(self) -> Iterator[Recording]:
+        last = None if self.end < 0 else self.end
+        with _named(self.location), open_recording(self._content(), last, self.is_command) as recording:
+            yield recording
+
+    def decode(self, kept_offset: float = 0) -> Decoded:
+        with self.open() as recording:
+            return self._decode(recording, kept_offset)
+
     def read(self) -> Floats:
         return self.decode().samples
 
-    def decode(self) -> Decoded:
-        import soundfile
-
-        piped = self.is_command
-        try:
-            with io.BytesIO(_output_of(self.location[:-1])) if piped else open(self.location, "rb") as raw:
-                head = raw.read(1024)
-                raw.seek(0)
-                with soundfile.SoundFile(raw) as file:
-                    first, count = self._span(file.frames, file.samplerate)
-                    file.seek(first)
-                    sizes = (min(BLOCK_SAMPLES, count - done) for done in range(0, count, BLOCK_SAMPLES))
-                    decoded = _conform((file.read(size, "float32", always_2d=True) for size in sizes), file.samplerate)
-                    cut = not piped and _is_cut(file.extra_info, head, file.frames)
-        except soundfile.LibsndfileError as error:
-            raise UserError(f"{self.location}: empty, damaged or not audio ({error.error_string})") from error
-        # An MP3 file without a length tag has only an estimate in its header.
-        estimated = file.format == "MP3" and not re.search(rb"Xing|Info|VBRI", head) and self.end < 0
-        if cut or (decoded.frames < count and not estimated):
-            raise UserError(f"{self.location}: truncated; it holds less audio than its header declares.")
-        return _usable(decoded, self.location)
-
-    def _span(self, frames: int, rate: int) -> tuple[int, int]:
+    def _decode(self, recording: Recording, kept_offset: float) -> Decoded:
+        rate = recording.rate
+        if max(self.start, self.end - MAX_OVERSHOOT) > recording.seconds:
+            reach = max(self.start, self.end)
+            raise UserError(f"the segment reaches {reach:g} s, and so ends after its {recording.seconds:.2f} s.")
+        if (recording.seconds if self.end < 0 else self.end) - self.start > MOST_HOURS * 3600:
+            raise UserError(TOO_LONG)
         first = round(self.start * rate)
-        last = frames if self.end < 0 else round(self.end * rate)
-        if first > frames or last > frames + MAX_OVERSHOOT * rate:
-            raise UserError(f"{self.location}: the segment ends after its {frames / rate:.2f} s.")
-        if last - first > MOST_HOURS * 3600 * rate:
-            raise UserError(f"{self.location}: over the limit of {MOST_HOURS} hours. Cut it into segments.")
-        return first, min(last, frames) - first
+        count = None if self.end < 0 else round(self.end * rate) - first
+        decoded = conform(_cut(recording.blocks(first), count, self.channel, rate), rate, kept_offset)
+        expected = min(recording.frames - first, count or recording.frames)
+        if recording.is_gapless and decoded.frames < expected - PADDING_SECONDS * rate:
+            raise UserError(TRUNCATED)
+        return decoded
 
 
-def _conform(blocks: Iterable[Floats], rate: float) -> Decoded:
-    """Mixes down and resamples block by block, so that a long recording is never in memory at its own rate."""
-    import soxr
+@contextmanager
+def _named(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{name}: {error}") from error
 
-    resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1) if rate != SAMPLE_RATE else None
-    nothing = np.zeros(0, dtype=np.float32)
-    pieces, frames, clipped = [nothing], 0, 0.0
+
+def _cut(blocks: Iterator[Floats], count: int | None, channel: int | None, rate: float) -> Iterator[Floats]:
+    done = 0
     for block in blocks:
-        mono = block[:, 0] if block.shape[1] == 1 else block @ np.full(block.shape[1], 1 / block.shape[1], np.float32)
-        pieces.append(resampler.resample_chunk(mono) if resampler else mono)
-        frames += len(block)
-        clipped += np.count_nonzero(np.abs(block) > 0.999) / block.shape[1]
-    if resampler:
-        pieces.append(resampler.resample_chunk(nothing, last=True))
-    return Decoded(np.concatenate(pieces), rate, frames, clipped / max(frames, 1))
+        if channel is not None and channel >= block.shape[1]:
+            raise UserError(f"it has {block.shape[1]} channel(s), and so no channel {channel}, counting from 0.")
+        yield block[: None if count is None else count - done, slice(None) if channel is None else [channel]]
+        if (done := done + len(block)) >= (count or np.inf):
+            return
+        if done > MOST_HOURS * 3600 * rate:
+            raise UserError(TOO_LONG)
 
 
-def _usable(decoded: Decoded, name: str) -> Decoded:
-    if not len(decoded.samples) or not np.isfinite(decoded.samples).all():
-        raise UserError(f"{name}: it has no samples, or some that are not finite.")
-    return decoded
+def _array_blocks(audio: Any) -> Iterator[Floats]:
+    if hasattr(audio, "detach"):  # a tensor, which may be on a GPU, in bfloat16 or part of a graph
+        audio = (audio.float() if audio.is_floating_point() else audio).detach().cpu()
+    try:
+        array = np.asarray(audio)
+    except ValueError:  # rows of unequal lengths
+        array = np.asarray(None)
+    if array.dtype.kind not in "fiu" or not array.ndim:
+        raise UserError("audio is a path, a file's bytes, an open binary file, or numbers. Several go to predict_many.")
+    array = np.atleast_2d(array.squeeze())
+    array = array.T if 0 < len(array) <= array.shape[1] or not array.shape[1] else array
+    if array.ndim != 2 or array.shape[1] > MOST_CHANNELS:
+        raise UserError(f"it is samples of at most {MOST_CHANNELS} channels, but has the shape {np.shape(audio)}.")
+    if array.dtype == np.uint8:
+        centre, scale = 128, 128
+    elif array.dtype == np.int32:
+        centre, scale = 0, 1 << 31
+    elif array.dtype.kind == "f":
+        centre, scale = 0, 1
+    elif array.dtype in (np.int16, np.int64) and -INT16_SCALE <= array.min(initial=0) <= array.max(initial=0) < 1 << 15:
+        centre, scale = 0, INT16_SCALE  # Python's integers become int64
+    else:
+        raise UserError("samples are floats from −1 to 1, 16-bit integers, int32 or uint8.")
+    for start in range(0, len(array), BLOCK_SAMPLES):
+        yield (array[start : start + BLOCK_SAMPLES].astype(np.float32, order="C") - centre) / scale
 
 
-def from_array(array: NDArray[Any], rate: float | None) -> Floats:
-    """Samples, or samples × channels: floats from −1 to 1, or 16- or 32-bit integers at full scale."""
-    if rate is None or not 1000 <= rate <= 1e6:
-        raise UserError("An array of samples needs its `rate`, in Hz.")
-    block = array[:, None] if array.ndim == 1 else array
-    if block.ndim != 2 or not 1 <= block.shape[1] <= max(len(block), 1):
-        raise UserError(f"Audio is samples, or samples × channels, but this array's shape is {array.shape}.")
-    if array.dtype in (np.int16, np.int32):
-        block = block / -float(np.iinfo(array.dtype).min)
-    elif array.dtype.kind != "f" or max(block.max(initial=0), -block.min(initial=0)) > 16:
-        raise UserError("Samples are floats from −1 to 1, or int16 or int32.")
-    if rate == SAMPLE_RATE and array.ndim == 1 and array.dtype == np.float32:
-        return _usable(Decoded(array, rate, len(array), 0), "the array").samples
-    return _usable(_conform([block.astype(np.float32)], rate), "the array").samples
-
-
-def checksum(samples: Floats) -> str:
-    return xxhash.xxh3_64_hexdigest(samples.tobytes())
+def read_audio(audio: Audio, rate: float | None = None, channel: int | None = None, kept_offset: float = 0) -> Floats:
+    """A path, a file's bytes, an open file; or an array, a tensor or a list of samples, with their `rate`."""
+    if isinstance(audio, str | os.PathLike):
+        return AudioSource(os.fspath(audio), channel=channel, is_file=True).decode(kept_offset).samples
+    with _named("the audio"):
+        if hasattr(audio, "read"):
+            if "b" not in str(getattr(audio, "mode", "b")):
+                raise UserError("open its file in binary mode, with 'rb'.")
+            audio = audio.read()
+        if isinstance(audio, bytes | bytearray | memoryview):
+            with open_recording(bytes(audio)) as recording:
+                return AudioSource("", channel=channel)._decode(recording, kept_offset).samples
+        if rate is None or not 1000 <= rate <= 1e6:
+            raise UserError("an array of samples needs its `rate`, in Hz.")
+        return conform(_cut(_array_blocks(audio), None, channel, rate), rate, kept_offset).samples
 
 
 def write_audio(path: Path, samples: Floats) -> None:
@@ -134,18 +160,22 @@ def write_audio(path: Path, samples: Floats) -> None:
         soundfile.write(path, samples, SAMPLE_RATE)
 
 
-def _is_cut(libsndfile_log: str, head: bytes, frames: int) -> bool:
-    """libsndfile reads a cut WAV, Ogg or SPHERE file without an error."""
-    if wav := re.search(r"^ *(?:data|SSND) : (\d+) \(should be (\d+)\)", libsndfile_log, re.MULTILINE):
-        return int(wav[2]) < int(wav[1]) < UNKNOWN_WAV_LENGTH
-    if sphere := re.match(rb"(?s)NIST_1A.*?sample_count -i (\d+)", head):
-        return frames < int(sphere[1])
-    return "lacks an end-of-stream bit" in libsndfile_log and "Junk after the last page" in libsndfile_log
+def _entry_of(archive: str, offset: int) -> bytes:
+    """A WAV file, as Kaldi's wav-copy stores it; or a file of any format, as kaldiio does."""
+    with open(archive, "rb") as file:
+        file.seek(min(offset, size := os.path.getsize(archive)))
+        head = file.read(6)
+        if head.startswith(b"RIFF"):
+            head += file.read(2)
+            return head + file.read(min(int.from_bytes(head[4:], "little"), size))
+        if head.startswith(b"AUDIO"):
+            return file.read(min(int.from_bytes(file.read(head[-1]), "little"), size))
+    raise UserError("no audio starts at that byte of the archive.")
 
 
 @lru_cache(maxsize=1)  # the segments of a recording are read in a row
 def _output_of(command: str) -> bytes:
     done = subprocess.run(["bash", "-o", "pipefail", "-c", command], capture_output=True, stdin=subprocess.DEVNULL)
-    if done.returncode:
-        raise UserError(f"`{command}|` failed: {done.stderr.decode(errors='replace').strip()[-500:]}")
+    if done.returncode not in (0, 128 + signal.SIGPIPE):  # that signal only means that a later program had enough
+        raise UserError(f"it failed: {done.stderr.decode(errors='replace').strip()[-500:]}")
     return done.stdout

@@ -1,9 +1,11 @@
 """Time-marked phones, as CTM and as Praat TextGrids."""
 
 import math
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import defaultdict
-from collections.abc import Iterable
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +13,8 @@ from paraling.errors import UserError
 from paraling.formats.tables import numbered_lines
 
 SILENCE, FILLED_PAUSE = "sil", "<fp>"
+# A quoted text or a number; comments and the indices in brackets are matched only to be passed over.
+TEXTGRID_VALUE = re.compile(r"""("(?:[^"]|"")*"|(?<![^\s=])[+-]?\.?\d[\d.eE+-]*(?!\S))|!.*|\[[^]\n]*\]""")
 
 
 class Phone(NamedTuple):
@@ -41,17 +45,37 @@ def read_ctm(path: Path) -> dict[str, list[Phone]]:
     return {key: sorted(marks) for key, marks in phones.items()}
 
 
-def read_textgrid(path: Path) -> dict[str, list[Phone]]:
-    """The labelled intervals of each interval tier, from the long or the short format."""
-    from praatio import textgrid
-    from praatio.utilities.errors import PraatioException
+def _interval_tiers(values: Iterator[str]) -> Iterator[tuple[str, list[Phone]]]:
+    def text() -> str:
+        return next(values)[1:-1].replace('""', '"').strip()
 
+    def span() -> tuple[float, float]:
+        return float(next(values)), float(next(values))
+
+    if not text().startswith("ooTextFile") or text() != "TextGrid":
+        raise ValueError("it does not start as one")
+    span()
+    for _ in range(int(next(values))):
+        kind, name, _span, count = text(), text(), span(), int(next(values))
+        if kind == "IntervalTier":
+            yield name, [phone for _ in range(count) if (phone := Phone(*span(), text())).label]
+        else:  # a time and a mark for each point
+            for _ in range(count):
+                float(next(values)), text()
+
+
+def read_textgrid(path: Path) -> dict[str, list[Phone]]:
+    """The labelled intervals of each interval tier. Praat's long and short formats have the same values in a row."""
+    content = path.read_bytes()
+    tiers: dict[str, list[Phone]] = {}
     try:
-        grid = textgrid.openTextgrid(str(path), False, reportingMode="silence", duplicateNamesMode="rename")
-    except (PraatioException, ValueError, LookupError) as error:
-        raise UserError(f"{path}: not a TextGrid in UTF-8 or UTF-16 that can be read ({error}).") from error
-    tiers = (tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier))
-    return {tier.name: [Phone(*entry) for entry in tier.entries] for tier in tiers}
+        text = content.decode("utf-16" if content.startswith((BOM_UTF16_BE, BOM_UTF16_LE)) else "utf-8-sig")
+        values = (match[1] for match in TEXTGRID_VALUE.finditer(text) if match[1])
+        for name, marks in _interval_tiers(chain(values, repeat(""))):
+            tiers[f"{name}_{len(tiers) + 1}" if name in tiers else name] = sorted(marks)
+    except ValueError as error:
+        raise UserError(f"{path}: not a whole TextGrid in UTF-8 or UTF-16 ({error}).") from error
+    return tiers
 
 
 def write_textgrid(path: Path, tier: str, marks: list[Phone]) -> None:

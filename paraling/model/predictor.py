@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from paraling.classifiers.fusion import Fusion
 from paraling.classifiers.system import Judgement, System
 from paraling.corpus.data_dir import number_by_appearance
 from paraling.errors import UserError
 from paraling.features.base import Clip, batches
-from paraling.formats.audio import SAMPLE_RATE, AudioSource, from_array
+from paraling.formats.audio import Audio, AudioSource, read_audio
+from paraling.formats.samples import SAMPLE_RATE
 from paraling.formats.state import load_state, rebuild
 from paraling.model.pipeline import Pipeline, Vectors
 from paraling.model.store import read_manifest
@@ -24,9 +24,9 @@ from paraling.speakers.conditions import ConditionFinder
 from paraling.speakers.finder import SpeakerFinder
 from paraling.speakers.voices import Voices, find_voices, named_voices
 
-Audio = str | os.PathLike[str] | NDArray[Any]
 BATCH = 32
 SHORTEST_WINDOW = 0.1
+OFFSET_IN_FORMAT_1 = 0.01  # those models learnt from audio with its small offsets left in
 NO_TRANSCRIPTS = """This model learnt from supplied transcripts, and its score holds only with them.
 Give them with --transcripts, or as `text` in Python. A model exported with the defaults makes its own."""
 
@@ -44,15 +44,8 @@ class Window(Prediction):
     end: float
 
 
-def clip_of(audio: Audio, rate: float | None = None, text: str | None = None) -> Clip:
-    """Reads the audio at once, so that a fault in it is raised here."""
-    clip = Clip("", AudioSource("" if isinstance(audio, np.ndarray) else os.fspath(audio), is_file=True), text)
-    clip.samples = from_array(audio, rate) if isinstance(audio, np.ndarray) else clip.source.read()
-    return clip
-
-
 class Model:
-    """Audio is a file's path, or an array of samples (× channels) with its `rate` in Hz.
+    """Audio is a file's path or bytes, an open file, or an array, tensor or list of samples with its `rate` in Hz.
 
     A fault in the model or the audio raises `paraling.UserError`, and a file that cannot be opened `OSError`.
     """
@@ -73,9 +66,17 @@ class Model:
         for name in self._weighted(self._alone):  # loading takes most memory, so it comes before any audio
             self._pipeline.features(name)
 
+    def clip_of(
+        self, audio: Audio, rate: float | None = None, text: str | None = None, channel: int | None = None
+    ) -> Clip:
+        """Reads the audio at once, so that a fault in it is raised here."""
+        clip = Clip("", AudioSource(""), text)
+        clip.samples = read_audio(audio, rate, channel, OFFSET_IN_FORMAT_1 if self.manifest.format_version == 1 else 0)
+        return clip
+
     def predict(self, audio: Audio, rate: float | None = None, text: str | None = None) -> Prediction:
         """One recording, judged alone. `text` is its transcript, for a model that reads one."""
-        return next(self.judge_alone([clip_of(audio, rate, text)]))
+        return next(self.judge_alone([self.clip_of(audio, rate, text)]))
 
     def predict_many(
         self,
@@ -85,19 +86,21 @@ class Model:
         texts: Sequence[str] | None = None,
     ) -> list[Prediction]:
         """Each judged alone; or, given a speaker for each or "cluster" to find them, standardised by speaker."""
+        if isinstance(audios, str | bytes | os.PathLike):
+            raise UserError("predict_many takes a list of recordings. One goes to predict.")
         if texts is not None and (isinstance(texts, str) or len(audios := list(audios)) != len(texts)):
             raise UserError("`texts` is a transcript for each recording.")
-        clips = (clip_of(audio, rate, text) for audio, text in zip(audios, texts or repeat(None), strict=False))
+        clips = (self.clip_of(audio, rate, text) for audio, text in zip(audios, texts or repeat(None), strict=False))
         return list(self.judge_alone(clips)) if speakers is None else self.judge_by_speaker(clips, speakers)
 
     def predict_windows(self, audio: Audio, window: float, hop: float, rate: float | None = None) -> Iterator[Window]:
         """Along time, with each window judged alone. The last window ends with the recording."""
         if not SHORTEST_WINDOW <= window < np.inf or not 0.01 <= hop < np.inf:
             raise UserError(f"A window is at least {SHORTEST_WINDOW} s, and a hop at least 0.01 s.")
-        samples = clip_of(audio, rate).samples
+        samples = self.clip_of(audio, rate).samples
         length = min(round(window * SAMPLE_RATE), len(samples))
         starts = [*range(0, len(samples) - length, round(hop * SAMPLE_RATE)), len(samples) - length]
-        answers = self.judge_alone(clip_of(samples[start : start + length], SAMPLE_RATE) for start in starts)
+        answers = self.judge_alone(self.clip_of(samples[start : start + length], SAMPLE_RATE) for start in starts)
         for start, answer in zip(starts, answers, strict=True):
             yield Window(answer.label, answer.probabilities, start / SAMPLE_RATE, (start + length) / SAMPLE_RATE)
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted
 
@@ -39,6 +40,11 @@ class _Pooling(TransformerMixin, BaseEstimator):
             map(self._checked, X), max(stream.sizes(), default=0), np.random.default_rng(self.random_state)
         )
         return self
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        check_is_fitted(self)
+        width = len(self._stream().pooler(self.state_)(np.zeros((1, self.frame_width_), dtype=np.float32)))
+        return np.array([f"{type(self).__name__.lower()}{index}" for index in range(width)], dtype=object)
 
     def transform(self, X: Sequence[Floats]) -> Floats:
         check_is_fitted(self)

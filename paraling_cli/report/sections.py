@@ -16,8 +16,8 @@ from paraling.evaluation import figures
 from paraling.evaluation.uncertainty import FEWEST_SPEAKERS, paired_test
 from paraling.features.base import FittedStream
 from paraling.formats.archive import Archive
-from paraling.formats.audio import SAMPLE_RATE
 from paraling.formats.markup import Rows
+from paraling.formats.samples import SAMPLE_RATE
 from paraling.formats.tables import read_lines
 from paraling_cli.layout import FUSION, GLOBAL, Layout
 from paraling_cli.results import Result, percent

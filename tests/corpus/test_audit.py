@@ -20,7 +20,8 @@ def corpus():
 
 def findings(tables, audio):
     audit = Audit(tables, audio, ("label",))
-    problems = [*audit.label_problems()] or [*audit.problems(make_folds(tables, ("label",), options(FoldOptions)))]
+    problems = [*audit.name_problems(), *audit.label_problems()]
+    problems = problems or [*audit.problems(make_folds(tables, ("label",), options(FoldOptions)))]
     return [f"{problem.where}: {problem.what}" for problem in problems], list(audit.remarks())
 
 
@@ -30,15 +31,14 @@ def test_a_clean_corpus_has_no_findings(corpus):
 
 def test_everything_that_makes_the_score_false_is_found_at_once(corpus):
     tables, audio = corpus
-    tables["utt2spk"] |= {"u40": "s0", "u05": "S1"}
-    tables["utt2label"] |= {"u41": "A", "u07": "?"}
+    tables["utt2spk"] |= {"u40": "s0"}
+    tables["utt2label"] |= {"u41": "c", "u07": "?"}
     audio["u42"].checksum, audio["u03"].checksum = "u10", "u02"
     assert sorted(findings(tables, audio)[0]) == [
-        "speakers: 'S1' and 's1' may be one person",
         "utterance u03: the same audio as utterance u02, with another label",
         "utterance u07: it has no label",
         "utterance u40: speaker s0 is in the test set, and in training at utterance u00",
-        "utterance u41: when it is tested, training has no label 'A', though it has 'a'",
+        "utterance u41: when it is tested, training has no label 'c'",
         "utterance u42: it is in the test set, and the same audio is in training at utterance u10",
     ]
 
@@ -63,3 +63,53 @@ def test_remarks_on_audio_and_on_shortcuts(corpus):
     assert not problems
     assert remarks[:3] == ["Silent: utterance u01.", "Clipped: utterance u02.", "Shorter than 0.3 s: utterance u09."]
     assert [remark.split(" alone")[0] for remark in remarks[3:]] == ["The duration", "The sample rate", "The speaker"]
+
+
+@pytest.mark.parametrize("kind", ["spk", "label"])
+@pytest.mark.parametrize(
+    ("names", "alike"),
+    [
+        *((pair, True) for pair in ("3 003", "3 3.0", "P01 p1", "s_1 S-1", "José Jose", "TRUE 1", '"s1 s1', "0.5 ,50")),
+        *(
+            (pair, False)
+            for pair in ("1_12 11_2", "-1 1", "B+ B-", "1.5 15", "s1.05 s1.5", "s1 s10", "+ -", "かき がき")
+        ),
+    ],
+)
+def test_names_that_may_be_one_stop_the_run(corpus, kind, names, alike):
+    tables, audio = corpus
+    old = dict(zip(["s0", "s1"] if kind == "spk" else "ab", names.split(), strict=True))
+    tables[f"utt2{kind}"] = {key: old.get(name, name) for key, name in tables[f"utt2{kind}"].items()}
+    assert any("may be one" in problem for problem in findings(tables, audio)[0]) == alike
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "every", "stops"),
+    [("spk", "NA", 48, True), ("label", "NA", 9, True), ("label", "nan", 3, True), ("label", "NA", 3, False)],
+)
+def test_a_name_that_may_mean_missing_stops_the_run_unless_it_is_a_common_class(corpus, kind, name, every, stops):
+    tables, audio = corpus
+    tables[f"utt2{kind}"] |= dict.fromkeys(list(audio)[::every], name)
+    problems, remarks = findings(tables, audio)
+    assert any("may mean that it is missing" in problem for problem in problems) == stops
+    assert stops or any("'NA' counts as a class" in remark for remark in remarks)
+
+
+def test_many_whole_numbers_are_classes_if_several_speakers_have_each():
+    keys = {f"u{speaker}-{label}": (speaker, label) for speaker in range(3) for label in range(32)}
+    audio = {key: Measurement(1, key, 16000, 0.5, 0) for key in keys}
+    for offset, continuous in (0, False), (20, True):
+        tables = {
+            "utt2spk": {key: str(speaker) for key, (speaker, _) in keys.items()},
+            "utt2label": {key: str(label + offset * speaker) for key, (speaker, label) in keys.items()},
+        }
+        assert bool(list(Audit(tables, audio, ("label",)).label_problems())) == continuous
+
+
+def test_folds_from_a_column_are_in_natural_order_and_keep_speakers_apart(corpus):
+    tables, audio = corpus
+    del tables["utt2split"]
+    tables["utt2fold"] = {key: ["f10", "f2", "f1"][index // 16] for index, key in enumerate(audio)}
+    assert [fold.test[0] for fold in make_folds(tables, ("label",), options(FoldOptions))] == ["u32", "u16", "u00"]
+    tables["utt2fold"]["u00"] = "f1"
+    assert "speaker s0 is in the test set" in findings(tables, audio)[0][0]

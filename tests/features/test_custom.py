@@ -2,7 +2,7 @@ import kaldiio
 import numpy as np
 import pytest
 
-from helpers import options
+from helpers import options, table, template
 from paraling.errors import UserError
 from paraling.features.base import Clip
 from paraling.features.custom import Custom, CustomOptions
@@ -45,9 +45,38 @@ def test_a_target_among_the_columns_is_refused_by_its_name_or_its_values(tmp_pat
         write_csv(tmp_path / name, [header.split(","), *rows])
 
     def check(name):
-        Custom(options(CustomOptions, custom_feats=tmp_path / name)).refuse_labels({"severity": labels})
+        clips = [Clip(key, AudioSource("")) for key in labels]
+        Custom(options(CustomOptions, custom_feats=tmp_path / name)).check(clips, {"severity": labels})
 
     check("clean.csv")
     for name, column in ("named.csv", "Severity"), ("coded.csv", "code"), ("a.ark", 3):
         with pytest.raises(UserError, match=f"column {column} holds the target severity"):
             check(name)
+
+
+def test_rows_are_found_by_path_start_or_given_id_and_none_serves_twice(tmp_path):
+    clips = [Clip(f"u{n}", AudioSource(f"/corpus/{'ab'[n // 2]}/x.wav", n % 2 / 2), given_id=f"g{n}") for n in range(4)]
+    times = ["0 days 00:00:00", "0 days 00:00:00.500000"] * 2
+    paths = ["/corpus/a/x.wav", "../a/X.WAV", "b\\x.wav", "b/x"]
+    tables = {
+        "smile.csv": [["file", "start", "end", "f"], *zip(paths, times, times, range(4), strict=True)],
+        "ids.csv": [["Unnamed: 0", "utt", "f"], *([9, f"g{n}", n] for n in range(4))],
+        "short.csv": [["path", "f"], ["x.wav", 1]],
+    }
+    for name, rows in tables.items():
+        write_csv(tmp_path / name, rows)
+        stream = Custom(options(CustomOptions, custom_feats=tmp_path / name))
+        if name == "short.csv":
+            with pytest.raises(UserError, match="u1: it would share an entry"):
+                stream.check(clips, {})
+        else:
+            assert [stream.extract(clip)["feats"].tolist() for clip in clips] == [[0], [1], [2], [3]]
+
+
+def test_a_value_that_is_not_a_number_is_named_in_stage_1(tmp_path, rows, rng):
+    vectors = {row[0].name: rng.normal(size=3) for row in rows}
+    vectors[rows[5][0].name][1] = np.nan
+    kaldiio.save_ark(str(tmp_path / "own.ark"), vectors)
+    arguments = "--streams", "custom", "--custom-feats", tmp_path / "own.ark"
+    output = template(tmp_path / "work", table(tmp_path, rows), *arguments, ok=False)
+    assert f"{rows[5][0].stem}: column 2 of its entry" in output and "Stage 2" not in output

@@ -1,7 +1,11 @@
+import os
+import shutil
+
 import numpy as np
 import pytest
 import torch
 import transformers
+from safetensors.torch import load_file
 
 from helpers import options
 from paraling.errors import UserError
@@ -90,3 +94,34 @@ def test_short_clips_and_silence_give_finite_features(models, rng, name):
     for samples in np.zeros(1), np.zeros(20000), rng.normal(0, 0.1, 300), np.ones(5000):
         features = extractor.extract(clip(samples, ""))["feats"]
         assert features.size and np.isfinite(features).all()
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "pytorch_model.bin"])
+def test_weights_that_are_cut_or_only_a_pointer_are_named(models, tmp_path, name):
+    folder = shutil.copytree(models / "whisper", tmp_path / "model")
+    if name.endswith(".bin"):
+        torch.save(load_file(folder / "model.safetensors"), folder / name)
+        (folder / "model.safetensors").unlink()
+    encoder(folder).prepare()
+    assert os.environ["DISABLE_SAFETENSORS_CONVERSION"] == "true"
+    for content in (folder / name).read_bytes()[:50_000], b"version https://git-lfs.github.com/spec/v1\n", b"":
+        (folder / name).unlink()
+        (folder / name).write_bytes(content)
+        with pytest.raises(UserError, match=r"cut short|Could not load"):
+            encoder(folder).prepare()
+
+
+def test_a_model_for_another_rate_is_named(models, tmp_path):
+    folder = shutil.copytree(models / "hubert", tmp_path / "model")
+    transformers.Wav2Vec2FeatureExtractor(sampling_rate=8000).save_pretrained(folder)
+    with pytest.raises(UserError, match="takes audio at 8000 Hz"):
+        encoder(folder).prepare()
+
+
+def test_roberta_takes_a_long_text_though_its_tokenizer_states_no_maximum(models, tmp_path):
+    folder = shutil.copytree(models / "bert", tmp_path / "model")
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
+    config = transformers.RobertaConfig(**sizes, vocab_size=8, max_position_embeddings=18)
+    transformers.RobertaModel(config).save_pretrained(folder)
+    embed = Text(options(TextOptions, text_model=folder, precision="float32")).embed
+    np.testing.assert_allclose(embed("good day " * 14), embed("good day " * 7), atol=1e-5)

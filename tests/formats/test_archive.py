@@ -74,3 +74,14 @@ def test_damage_gives_a_result_or_a_clear_error(rng):
         damaged[rng.integers(len(damaged), size=2)] = rng.integers(256, size=2)
         with contextlib.suppress(UserError):
             assert all(array.dtype == np.float32 for _, array in read_ark(io.BytesIO(damaged.tobytes()), "a"))
+
+
+@pytest.mark.parametrize("ranges", ["[1:2]", "[:,0:1]", "[2:6,2:2]", "[:]"])
+def test_an_scps_ranges_are_kaldis(tmp_path, ranges):
+    write_archive(scp := tmp_path / "a.scp", [("key", np.arange(15.0).reshape(5, 3))])
+    scp.write_text((line := scp.read_text().strip()) + ranges + "\n")
+    with kaldi.RandomAccessFloatMatrixReader(f"scp:{scp}") as reader:
+        assert np.array_equal(Archive(scp)["key"], reader["key"])
+    scp.write_text(line + "[0:9]\n")
+    with pytest.raises(UserError, match="no range"):
+        Archive(scp)["key"]

@@ -10,7 +10,7 @@ import soundfile
 from praatio import textgrid
 
 import paraling
-from helpers import ENVIRONMENT, QUICK, ROOT, Experiment, predictions, run
+from helpers import ENVIRONMENT, ROOT, Experiment, encode, predictions, run
 
 
 @pytest.fixture(scope="module", params=["ensemble", "halves"])
@@ -68,11 +68,24 @@ def test_the_default_model_is_fitted_on_everything_and_takes_paths_and_arrays(mo
     for arguments in (
         (integers,),
         (integers.astype(float), rate),
-        (np.c_[integers, integers].T, rate),
         (np.zeros(0), rate),
     ):
         with pytest.raises(paraling.UserError):
             loaded.predict(*arguments)
+
+
+def test_a_folder_of_other_formats_offsets_and_channels_gets_the_clean_answers(model, voices, tmp_path):
+    samples = soundfile.read(path := voices / "voice03-tense-1.flac", dtype="int16")[0]
+    soundfile.write(tmp_path / "offset.wav", samples + 3277, 16000)
+    soundfile.write(tmp_path / "left.wav", np.c_[-samples, samples], 16000)
+    soundfile.write(tmp_path / "right.caf", np.c_[samples, -samples], 16000)
+    encode(tmp_path / "film.mkv", samples / 32768, 16000, "flac", video_seconds=1)
+    (tmp_path / "notes.txt").touch()
+    rows, done = predict(model, path, tmp_path)
+    assert len(rows) == 5 and "notes.txt" in done.stderr and not done.returncode
+    np.testing.assert_allclose([float(row["tense"]) for row in rows], float(rows[0]["tense"]), atol=1e-3)
+    soundfile.write(tmp_path / "call.wav", np.c_[samples[::-1], samples], 16000)
+    assert predict(model, tmp_path / "call.wav", "--channel", "B")[0][0]["tense"] == rows[0]["tense"]
 
 
 def test_a_bad_file_is_named_and_the_others_are_answered_as_if_alone(model, voices, tmp_path):
@@ -173,15 +186,15 @@ def test_a_model_is_not_exported_with_other_sizes_than_were_scored(finished, tmp
 
 
 def test_the_wheel_runs_the_demo_and_a_prediction_outside_the_checkout(tmp_path, voices):
-    """Its environment borrows this one's dependencies, but not the checkout."""
+    """Its environment borrows this one's dependencies, but not the checkout. Its path is not ASCII."""
     run("python", "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
-    run("python", "-m", "venv", "--without-pip", tmp_path / "env")
-    (packages,) = tmp_path.glob("env/lib/*/site-packages")
+    run("python", "-m", "venv", "--without-pip", tmp_path / "é")
+    (packages,) = tmp_path.glob("é/lib/*/site-packages")
     (packages / "borrowed.pth").write_text(np.__path__[0].removesuffix("numpy"))
-    run(tmp_path / "env/bin/python", "-m", "pip", "install", "--no-deps", "--ignore-installed", *tmp_path.glob("*.whl"))
-    run(tmp_path / "env/bin/paraling", "new", "--recipe", "demo", tmp_path / "my recipe", cwd=tmp_path)
-    run(tmp_path / "my recipe/run.sh", *Experiment(tmp_path / "work").command(*QUICK)[1:], cwd=tmp_path)
+    run(tmp_path / "é/bin/python", "-m", "pip", "install", "--no-deps", "--ignore-installed", *tmp_path.glob("*.whl"))
+    run(tmp_path / "é/bin/paraling", "new", "--recipe", "demo", tmp_path / "my recipe", cwd=tmp_path)
+    run(tmp_path / "my recipe/run.sh", *Experiment(tmp_path / "work").command("--streams", "compare")[1:], cwd=tmp_path)
     log = next(tmp_path.glob("work/exp/log/train_svm.*.log")).read_text()
     assert str(packages) in log and str(ROOT) not in log
     arguments = tmp_path / "work/exp/label/model", voices / "voice03-tense-1.flac"
-    assert ",tense," in run(tmp_path / "env/bin/paraling", "predict", *arguments, cwd=tmp_path).splitlines()[1]
+    assert ",tense," in run(tmp_path / "é/bin/paraling", "predict", *arguments, cwd=tmp_path).splitlines()[1]

@@ -26,3 +26,11 @@ def test_thresholding():
     assert transformer.fit_transform([[[0.5, 0.5], [0, 1]]]).tolist() == [[0.5, 0, 1, 0.5]]
     with pytest.raises(ValueError, match="3 features"):
         transformer.transform([np.ones((2, 3))])
+
+
+@pytest.mark.parametrize("transformer", [BoawTransformer(8), FisherTransformer(2), ThresholdingTransformer()])
+def test_a_pipeline_gives_a_data_frame_when_asked(rng, transformer):
+    utterances = list(rng.dirichlet([1, 1, 1], (5, 40)))
+    plain = transformer.fit_transform(utterances)
+    frame = make_pipeline(transformer).set_output(transform="pandas").fit_transform(utterances)
+    assert np.array_equal(frame, plain) and frame.columns.is_unique

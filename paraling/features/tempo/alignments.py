@@ -47,7 +47,7 @@ class Alignments:
         self.special |= {label.lower(): FILLED_PAUSE for label in options.filler_labels}
 
     def _name(self, clip: Clip) -> str | None:
-        names = clip.key, clip.recording, *[Path(clip.source.location).stem] * bool(self.grids)
+        names = *clip.ids, clip.recording, *[Path(clip.source.location).stem] * bool(self.grids)
         return next((name for name in names if name in self.ctm or name in self.grids), None)
 
     def __contains__(self, clip: Clip) -> bool:
@@ -59,7 +59,7 @@ class Alignments:
             raise UserError(f"{self.path} has no phones under its id, nor a TextGrid named as its audio file.")
         phones = self.ctm[name] if self.ctm else self._from_grid(self._nearest(self.grids[name], clip))
         phones = [phone._replace(label=self.special.get(phone.label.lower(), phone.label)) for phone in phones]
-        return phones if name == clip.key else _within(phones, clip)
+        return phones if name in clip.ids else _within(phones, clip)
 
     @staticmethod
     def _nearest(files: list[Path], clip: Clip) -> Path:

@@ -10,8 +10,8 @@ from paraling.features.pretrained import load
 from paraling.features.silence import cut_into_pieces
 from paraling.features.tempo.marks import FRAME_SECONDS, NOTHING, WORD_END, Evidence, mark_phones
 from paraling.features.wav2vec2 import Wav2Vec2
-from paraling.formats.audio import SAMPLE_RATE
 from paraling.formats.phones import Phone
+from paraling.formats.samples import SAMPLE_RATE
 from paraling.types import Floats
 
 FRAME_SAMPLES = round(FRAME_SECONDS * SAMPLE_RATE)
