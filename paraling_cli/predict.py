@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from paraling.corpus.entries import recording_ids
+from paraling.corpus.entries import one_line, recording_ids
 from paraling.errors import UserError, some_of
 from paraling.features.base import Clip
 from paraling.formats.audio import CHANNEL_NAMES
@@ -27,7 +27,7 @@ from paraling_cli.jobs import explain
 def _column_of(table: Path, column: str, files: list[Path]) -> Callable[[Path], str]:
     rows = read_columns(table, ["path", column])
     locate = Locator(table.parent.absolute())
-    named = {file.resolve(): cell for _, (path, cell) in rows if (file := locate(path))}
+    named = {file.resolve(): one_line(cell) for _, (path, cell) in rows if (file := locate(path))}
     if unnamed := [file for file in files if file.is_file() and not named.get(file.resolve())]:
         raise UserError(f"{table} gives no {column} for {some_of(unnamed)}.")
     return lambda file: named[file.resolve()]

@@ -81,6 +81,8 @@ class Spans:
         start, end, duration = (
             self._seconds(self.columns.taken.get(role), row) for role in ("start", "end", "duration")
         )
+        if start is None and (end or duration) and (column := self.columns.taken.get("start")) and column.cells[row]:
+            raise ValueError(f"its start is {column.cells[row]!r}")
         if duration is not None and start is None and end is not None:
             start = round(end - duration, 9)
         elif duration not in (None, -1) and end is None:

@@ -309,6 +309,8 @@ def test_half_a_pair_of_times_passes_if_asked_or_harmless(study):
     assert study({"end": [2, 3], "duration": [0.5, 1]})["segments"] == ["a 1.5 2.0", "b 2.0 3.0"]
     assert "segments" not in study({"start": ["0 days 00:00:00"] * 2, "end": ["NaT", ""]})
     assert "segments" not in study({"offset": [0, 0.0]})
+    with pytest.raises(UserError, match="its start is 'n/a'"):
+        study({"start": ["n/a", 1], "end": [2, 3]})
 
 
 @pytest.mark.parametrize("cells", ["01", "12", "AB", "LR", ["left", "Right"], ["ch1", "ch2"], ["0.0", "1.0"]])
