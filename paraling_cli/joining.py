@@ -27,7 +27,8 @@ def _time_order(clip: Clip) -> tuple[list[tuple[str, int]], float]:
 
 
 def _write_joined(name: str, clips: list[Clip], out: Path) -> None:
-    write_audio(out / f"{name}.wav", np.concatenate([clip.source.read() for clip in clips]))
+    """Any offset stays in, and goes when the whole is read."""
+    write_audio(out / f"{name}.wav", np.concatenate([clip.source.decode(kept_offset=np.inf).samples for clip in clips]))
 
 
 def join_chunks(step: Step, chunks: DataDir, data: Path, texts: dict[str, str]) -> None:

@@ -43,8 +43,8 @@ def _track(file: IO[bytes], to_the_end: bool) -> Iterator[tuple[Any, Any]]:
             if track.codec_context is None:
                 raise UserError("FFmpeg has no decoder for its audio.")
             yield container, track
-    except av.FFmpegError as error:
-        raise UserError(f"empty, damaged or not audio ({error.strerror}).") from error
+    except (av.FFmpegError, OSError, ValueError) as error:  # damage can make it seek to before the file's start
+        raise UserError(f"empty, damaged or not audio ({getattr(error, 'strerror', error)}).") from error
 
 
 def _silence(packet: Any) -> Any:

@@ -192,3 +192,11 @@ def test_every_form_of_audio_in_memory_reads_as_its_file_does(tmp_path, sound):
     soundfile.write(path, integers.astype("f"), rate, "FLOAT")
     with pytest.raises(UserError, match="If they are 16-bit values"):
         read_audio(path)
+
+
+@pytest.mark.parametrize("suffix", ["wav", "flac", "mp3", "m4a"])
+def test_a_file_of_a_few_bytes_is_named(tmp_path, suffix):
+    for content in b"", b"R", b"RIFF", b"ID3", b"fLaC\0":
+        (path := tmp_path / f"a.{suffix}").write_bytes(content)
+        with pytest.raises(UserError, match=path.name):
+            read_audio(path)

@@ -3,6 +3,7 @@
 import shutil
 
 from helpers import ROOT, run, template
+from paraling.formats.archive import Archive, write_archive
 
 
 def test_edited_outputs_are_backed_up_and_named_even_if_a_job_replaces_them(finished, tmp_path):
@@ -33,7 +34,7 @@ def test_the_output_never_goes_into_the_corpus(voices):
 def test_an_input_where_the_run_writes_is_refused(finished, tmp_path):
     work = shutil.copytree(finished.work / "data", tmp_path / "work/data").parent
     (work / "feats/custom").mkdir(parents=True)
-    (work / "feats/custom/feats.scp").write_text("")
+    write_archive(work / "feats/custom/feats.scp", Archive(finished.work / "feats/voice/feats.scp").items())
     before = {file: file.read_bytes() for file in work.rglob("*") if file.is_file() and file.suffix != ".json"}
     for corpus in "data/fold1", "data/final1/train", "feats/custom":
         assert "would change the corpus" in template(work, work / corpus, ok=False)
