@@ -9,11 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from paraling.conf import ROOT
 from paraling.corpus.data_dir import DataDir, TrainingSet
 from paraling.formats.archive import Archive
 from paraling.types import Floats
-from paraling_cli.conf import ROOT, Setting
-from paraling_cli.options import Group, Settings
 
 Result = TypeVar("Result")
 
@@ -34,10 +33,6 @@ def timed(function: Callable[[], Result], repeats: int = 1) -> tuple[float, Resu
         result = function()
         seconds.append(time.perf_counter() - started)
     return sorted(seconds)[repeats // 2], result
-
-
-def options(group: type[Group], **values: object) -> Group:
-    return Settings({name: Setting(str(value), "benchmark") for name, value in values.items()})[group]
 
 
 def call(*command: object, **arguments: Any) -> str:

@@ -9,19 +9,20 @@ import numpy as np
 import python_speech_features as speech
 import torch
 
-from benchmarks.harness import Bench, Row, agree, call, options, timed
-from paraling.classifiers.selection import Search
-from paraling.classifiers.svm import SvmOptions
-from paraling.features import spectral
-from paraling.features.base import Clip
-from paraling.features.boaw import BagOfAudioWords, BoawOptions
-from paraling.features.dnn_options import DnnOptions
-from paraling.features.dnn_training import FrameStore, Learner, train_networks
-from paraling.features.encoder import Encoder, EncoderOptions
-from paraling.features.mixture import Mixture, fit_mixture
-from paraling.features.moments import mean_and_scale
-from paraling.features.sampling import Codebook
+from benchmarks.harness import Bench, Row, agree, call, timed
 from paraling.formats.audio import AudioSource
+from paraling.frames import spectral
+from paraling.frames.base import Clip
+from paraling.frames.moments import mean_and_scale
+from paraling.learners.selection import Search
+from paraling.learners.svm import SvmOptions
+from paraling.networks.dnn_options import DnnOptions
+from paraling.networks.dnn_training import FrameStore, Learner, train_networks
+from paraling.settings import options_of
+from paraling.streams.boaw import BagOfAudioWords, BoawOptions
+from paraling.streams.encoder import Encoder, EncoderOptions
+from paraling.streams.mixture import Mixture, fit_mixture
+from paraling.streams.sampling import Codebook
 from paraling.types import Floats
 
 
@@ -66,7 +67,7 @@ def choosing_c(bench: Bench) -> Iterator[Row]:
     vectors = standardized([np.vstack(bench.features("compare", len(keep)))[keep]])[0]
     train = bench.train.subset(keep)
     labels, groups = train.labels, train.speakers % 4
-    settings = options(
+    settings = options_of(
         SvmOptions,
         choose="best",
         svm_c="1e-5 1e-4 1e-3 1e-2 0.1 1 10 100",
@@ -91,7 +92,7 @@ def boaw(bench: Bench) -> Iterator[Row]:
     utterances = [each[:, :65].round(4) for each in standardized(bench.features("lld", 100))]
     lines = (";".join([f"u{index}", *map(str, frame)]) for index, each in enumerate(utterances) for frame in each)
     (bench.work / "frames.csv").write_text("\n".join(lines))
-    stream = BagOfAudioWords(options(BoawOptions, boaw_frames="mfcc"))
+    stream = BagOfAudioWords(options_of(BoawOptions, boaw_frames="mfcc"))
     for size in 1024, 16384:
         ours, _ = timed(
             lambda: list(map(stream.pooler(stream.fit(utterances, size, np.random.default_rng(0))), utterances)), 3
@@ -189,7 +190,7 @@ def encoder(bench: Bench) -> Iterator[Row]:
     for clip, samples in zip(clips, audio, strict=True):
         clip.samples = samples
     for precision in "float32", "auto":
-        settings = options(
+        settings = options_of(
             EncoderOptions, encoder_model=model, encoder_layer_step=1, encoder_trim="false", precision=precision
         )
         (stream := Encoder(settings)).prepare()
@@ -206,7 +207,7 @@ def arithmetic(bench: Bench) -> Iterator[Row]:
     rate = 2 * 2048**3 / timed(lambda: square @ square, 5)[0]
     utterances = standardized(bench.features("lld", 200))
     tensors, count = list(map(torch.from_numpy, utterances)), sum(map(len, utterances))
-    settings = options(DnnOptions, precision="float32", dnn_steps=150)
+    settings = options_of(DnnOptions, precision="float32", dnn_steps=150)
     store, everything, rng = FrameStore(utterances, settings), np.arange(count), np.random.default_rng(0)
     codebook, mixture = Codebook(torch.cat(tensors)[:16384, :65]), fit_mixture(torch.cat(tensors), 64, 1, rng)
     kernels = {

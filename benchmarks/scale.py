@@ -15,9 +15,9 @@ import psutil
 
 from benchmarks.corpora import CORPORA
 from benchmarks.harness import Bench, fresh
+from paraling.conf import ROOT
 from paraling.corpus.data_dir import DataDir
 from paraling.formats.audio_files import list_folder
-from paraling_cli.conf import ROOT
 
 
 class Cost(NamedTuple):

@@ -3,9 +3,8 @@
 
 import re
 
-from paraling_cli.challenges import import_labelled_files
-from paraling_cli.importing import run_importer
-from paraling_cli.step import Step
+from paraling.experiment.importing.challenges import labelled_files_step
+from paraling_cli.step import run_step
 
 NAME = re.compile(r"(?P<split>[a-z]+)_(?P<speaker>subj\d+)_(?P<task>[A-Za-z]+)")
 TASKS = ("readingspanSentence", "stroopdualtask", "strooptimepressure")
@@ -17,9 +16,7 @@ def describe(file_name: str, level: str) -> tuple[dict[str, str], dict[str, str]
     return ({"label": f"L{level}" if level.isdecimal() else level}, name.groupdict()) if name["task"] in TASKS else None
 
 
-def main(step: Step) -> None:
-    import_labelled_files(step, "labels.txt", ["Filename", "objective_label(1-3)"], describe)
-
-
 if __name__ == "__main__":
-    run_importer(main, __doc__)
+    run_step(
+        labelled_files_step("cognitive_load", "labels.txt", ["Filename", "objective_label(1-3)"], describe), __doc__
+    )

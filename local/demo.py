@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from paraling.corpus.data_dir import Tables
+from paraling.corpus.published import find_audio
 from paraling.formats.audio import write_audio
 from paraling.formats.samples import SAMPLE_RATE
 from paraling.types import Floats
-from paraling_cli.preparers import find_audio, run_preparer
+from paraling_cli.preparers import run_preparer
 
 VOICES, TAKES, SYLLABLES = 12, 4, 6
 NAME = r"(?P<speaker>voice\d+)-(?P<manner>[a-z]+)-\d+"

@@ -3,10 +3,10 @@
 
 import re
 
-from paraling_cli.challenges import import_labelled_files
-from paraling_cli.importing import run_importer
-from paraling_cli.step import Step
+from paraling.experiment.importing.challenges import labelled_files_step
+from paraling_cli.step import run_step
 
+COLUMNS = ["filename_audio", "filename_text", "partition", "A_cat", "V_cat"]
 STORY = re.compile(r"([A-Za-z]{4}\d{4})_st\d+")
 
 
@@ -18,10 +18,5 @@ def describe(
     return {"arousal": arousal, "valence": valence}, {"speaker": story[1], "recording": story[0], "split": partition}
 
 
-def main(step: Step) -> None:
-    columns = ["filename_audio", "filename_text", "partition", "A_cat", "V_cat"]
-    import_labelled_files(step, "lab/labels.csv", columns, describe)
-
-
 if __name__ == "__main__":
-    run_importer(main, __doc__)
+    run_step(labelled_files_step("elderly", "lab/labels.csv", COLUMNS, describe), __doc__)

@@ -11,8 +11,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from paraling.corpus.data_dir import Tables
+from paraling.corpus.published import fetch_zip, find_audio
 from paraling.formats.phones import SILENCE, Phone, ctm_lines
-from paraling_cli.preparers import fetch_zip, find_audio, run_preparer
+from paraling_cli.preparers import run_preparer
 
 URL = "https://zenodo.org/records/7447302/files/emodb.zip"
 MD5 = "9d21362dbc5676ef3ab4745d83ced0db"

@@ -1,18 +1,13 @@
 #!/usr/bin/env python3
 """The Mask corpus of ComParE 2020: wav/{train,devel,test}_00001.wav and lab/labels.csv."""
 
-from paraling_cli.challenges import import_labelled_files
-from paraling_cli.importing import run_importer
-from paraling_cli.step import Step
+from paraling.experiment.importing.challenges import labelled_files_step
+from paraling_cli.step import run_step
 
 
 def describe(file_name: str, label: str) -> tuple[dict[str, str], dict[str, str]]:
     return {"label": label}, {"split": file_name.partition("_")[0]}
 
 
-def main(step: Step) -> None:
-    import_labelled_files(step, "lab/labels.csv", ["file_name", "label"], describe)
-
-
 if __name__ == "__main__":
-    run_importer(main, __doc__)
+    run_step(labelled_files_step("mask", "lab/labels.csv", ["file_name", "label"], describe), __doc__)

@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from paraling.corpus.data_dir import Tables
-from paraling_cli.preparers import fetch_zip, find_audio, run_preparer
+from paraling.corpus.published import fetch_zip, find_audio
+from paraling_cli.preparers import run_preparer
 
 URL = "https://zenodo.org/records/1188976/files/Audio_Speech_Actors_01-24.zip"
 MD5 = "bc696df654c87fed845eb13823edef8a"

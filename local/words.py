@@ -12,8 +12,9 @@ from functools import cache
 from pathlib import Path
 
 from paraling.corpus.data_dir import Tables
+from paraling.corpus.published import find_audio
 from paraling.errors import UserError
-from paraling_cli.preparers import find_audio, run_preparer
+from paraling_cli.preparers import run_preparer
 
 VOICES = ("m1", "f1", "m2", "f2", "m3", "f3", "m4", "f4")
 FRAMES = ("The food there was {}.", "I had a really {} day.", "That was a {} film.")

@@ -1,24 +1,37 @@
-"""Paralinguistic speech classification: arrays in, arrays out, and the file formats.
+"""Paralinguistic speech classification: from a labelled corpus to a score and a model.
 
-Sub-packages follow the data: formats, corpus, features, speakers, classifiers, evaluation, model. None imports a
-later one. Slow libraries (torch, scikit-learn, SciPy, openSMILE) are imported where they are used, so that a
-step with nothing to do ends at once.
+Nothing is loaded before it is used, and slow libraries (torch, scikit-learn, SciPy, openSMILE) are imported inside
+functions, so that a step with nothing to do ends at once.
 """
 
-import os
-from typing import TYPE_CHECKING, Literal
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from paraling.errors import UserError
+from paraling.version import __version__
 
 if TYPE_CHECKING:
-    from paraling.model.predictor import Model
+    from paraling.experiment.embedding import embed
+    from paraling.experiment.pipeline import run
+    from paraling.experiment.results import Results, load_results
+    from paraling.model.predictor import Model, load_model
 
-__version__ = "0.2.0.dev0"
-__all__ = ["UserError", "load_model"]
+__all__ = ["Model", "Results", "UserError", "__version__", "embed", "load_model", "load_results", "run"]
+_MODULES = {
+    "embed": "experiment.embedding",
+    "run": "experiment.pipeline",
+    "Results": "experiment.results",
+    "load_results": "experiment.results",
+    "Model": "model.predictor",
+    "load_model": "model.predictor",
+}
 
 
-def load_model(folder: str | os.PathLike[str], device: Literal["auto", "cpu", "cuda"] = "auto") -> "Model":
-    """The model that stage 10 exported to `folder`."""
-    from paraling.model.predictor import Model
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'paraling' has no attribute {name!r}")
+    return getattr(import_module(f"paraling.{_MODULES[name]}"), name)
 
-    return Model(folder, device)
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,3 +1,5 @@
+import os
+import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -32,3 +34,14 @@ def some_of(items: Iterable[object], most: int = 5, separator: str = ", ") -> st
     names = [str(item) for item in items]
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return separator.join(names[:most]) + rest
+
+
+def explain(error: BaseException) -> str | None:
+    """The message for a failure that is no fault in the code, and otherwise None."""
+    if isinstance(error, MemoryError):
+        return "Out of memory. Fewer jobs (--nj) need less."
+    if "torch" in sys.modules and isinstance(error, sys.modules["torch"].OutOfMemoryError):
+        return "The GPU's memory is full. Give --nj 1, a smaller model or --dnn-together, or --device cpu."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or os.getcwd()}: {error.strerror}."
+    return str(error) if isinstance(error, UserError | OSError) else None

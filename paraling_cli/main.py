@@ -1,15 +1,18 @@
 """The `paraling` command. It imports nothing heavy until it knows what is asked."""
 
 import argparse
+import sys
 from pathlib import Path
 
-from paraling import __version__
+from paraling.version import __version__
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="paraling", description="Paralinguistic speech classification.")
     parser.add_argument("--version", action="version", version=f"paraling {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
+
+    commands.add_parser("run", help="take a corpus to a score, a report and a model", add_help=False)
 
     about = "write a recipe, whose run.sh takes a corpus to a score, a report and a model"
     new = commands.add_parser("new", help=about, description=about)
@@ -45,11 +48,15 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
-    args = build_parser().parse_args()
-    from paraling_cli.step import plain_failures
+    args = build_parser().parse_args(sys.argv[1:2] if sys.argv[1:2] == ["run"] else None)  # `run` has its own parser
+    from paraling_cli.failures import plain_failures
 
     with plain_failures("paraling"):
-        if args.command == "new":
+        if args.command == "run":
+            from paraling_cli.recipe import run_command
+
+            run_command(sys.argv[2:])
+        elif args.command == "new":
             from paraling_cli.new_recipe import write_recipe
 
             write_recipe(args.folder, args.recipe)

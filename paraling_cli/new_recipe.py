@@ -1,18 +1,14 @@
 """`paraling new`: a recipe outside the repository, which calls the installed steps."""
 
+import re
 import shlex
-import sys
 from pathlib import Path
 
+from paraling.conf import ROOT
 from paraling.errors import UserError
-from paraling_cli.conf import ROOT
+from paraling.experiment.launch import path_script
 
-
-def path_script() -> str:
-    return (
-        "# Source this to put paraling's steps and utilities on PATH.\n"
-        f"export PARALING_ENV={shlex.quote(sys.prefix)}\n. {shlex.quote(str(ROOT / 'path.sh'))}\n"
-    )
+IN_THE_TREE = re.compile(r'/\.\./\.\./path\.sh" \|\|.*')
 
 
 def write_recipe(folder: Path, name: str) -> None:
@@ -20,7 +16,7 @@ def write_recipe(folder: Path, name: str) -> None:
     if name not in recipes:
         raise UserError(f"There is no recipe {name}. Choose from: {', '.join(recipes)}.")
     files = {
-        "run.sh": (recipes[name] / "run.sh").read_text(encoding="utf-8").replace("/../../path.sh", "/path.sh"),
+        "run.sh": IN_THE_TREE.sub('/path.sh" || exit', (recipes[name] / "run.sh").read_text(encoding="utf-8")),
         "conf/recipe.conf": (recipes[name] / "conf/recipe.conf").read_text(encoding="utf-8"),
         "path.sh": path_script(),
     }

@@ -11,17 +11,16 @@ from pathlib import Path
 import numpy as np
 
 from paraling.corpus.entries import one_line, recording_ids
-from paraling.errors import UserError, some_of
-from paraling.features.base import Clip
+from paraling.engine.backups import check_output, write_output
+from paraling.errors import UserError, explain, some_of
 from paraling.formats.audio import CHANNEL_NAMES
 from paraling.formats.audio_files import Locator, list_folder, names_audio
 from paraling.formats.phones import Phone, write_textgrid
 from paraling.formats.samples import SAMPLE_RATE
 from paraling.formats.sheets import read_columns
 from paraling.formats.tables import csv_writer
+from paraling.frames.base import Clip
 from paraling.model.predictor import Model, Prediction, Window
-from paraling_cli.backups import check_output, write_output
-from paraling_cli.jobs import explain
 
 
 def _column_of(table: Path, column: str, files: list[Path]) -> Callable[[Path], str]:
@@ -49,7 +48,7 @@ def _check_arguments(args: argparse.Namespace, files: list[Path]) -> None:
             raise UserError(f"--textgrid names the TextGrid to write, but {args.textgrid} is a recording's name.")
         check_output(args.textgrid, ".TextGrid", files)
     if args.plot:
-        from paraling.evaluation.plotting import picture_kind
+        from paraling.report.plotting import picture_kind
 
         check_output(args.plot, f".{picture_kind(args.plot)}", files)
     if (args.textgrid or args.plot) and len(files) != 1:
@@ -63,8 +62,8 @@ def _draw_windows(args: argparse.Namespace, file: Path, windows: list[Window], m
         marks = [Phone(*span, window.label) for span, window in zip(pairwise(edges), windows, strict=True)]
         write_output(args.textgrid, partial(write_textgrid, tier=model.manifest.target, marks=marks))
     if args.plot:
-        from paraling.evaluation.plotting import save_figure
-        from paraling.evaluation.timelines import windows_figure
+        from paraling.report.plotting import save_figure
+        from paraling.report.timelines import windows_figure
 
         posteriors = np.array([list(window.probabilities.values()) for window in windows])
         write_output(args.plot, partial(save_figure, windows_figure(file.name, centres, posteriors, model.classes)))
@@ -95,7 +94,7 @@ def predict(args: argparse.Namespace) -> None:
             try:
                 clip = model.clip_of(file, channel=CHANNEL_NAMES.get(args.channel))
             except (UserError, OSError) as error:
-                fail(explain(error))
+                fail(explain(error) or "")
                 continue
             clip.text = text_of(file)
             waiting.append(file)

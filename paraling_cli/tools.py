@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from paraling.corpus.data_dir import Tables, write_data_dir
+from paraling.engine.tasks import records_in
 from paraling.errors import UserError
 from paraling.formats.archive import Archive, read_ark
 from paraling.formats.tables import read_lines
 from paraling.types import Floats
-from paraling_cli.tasks import records_in
 
 SPECIFIER_HELP = "ark:FILE, ark,t:FILE, scp:FILE, a file's name, or - for an archive on standard input"
 

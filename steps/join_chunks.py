@@ -5,15 +5,8 @@
 that 2 comes before 10, or by their start if they are segments of one file.
 """
 
-from paraling.corpus.data_dir import DataDir
-from paraling_cli.joining import join_chunks
-from paraling_cli.options import Scope
-from paraling_cli.step import Step, run_step
-
-
-def main(step: Step) -> None:
-    join_chunks(step, DataDir(step.args.chunks), step.args.data, {})
-
+from paraling.experiment.importing.joining import JOIN_CHUNKS
+from paraling_cli.step import run_step
 
 if __name__ == "__main__":
-    run_step(main, __doc__, "chunks data", [Scope])
+    run_step(JOIN_CHUNKS, __doc__)

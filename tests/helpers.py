@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from paraling.conf import ROOT
 from paraling.corpus.data_dir import TrainingSet
 from paraling.formats.tables import read_table, write_csv, write_table
-from paraling_cli.conf import ROOT, Setting
-from paraling_cli.options import Settings
+from paraling.targets.classes import Classes
 
 FOLDERS = [ROOT / "steps", ROOT / "utils", ROOT / "local", Path(sys.executable).parent]
 ENVIRONMENT = os.environ | {
@@ -33,11 +33,6 @@ SMALL = """
 --nj=1
 """
 QUICK = "--streams", "fisher", "--fisher-frames", "mfcc"  # needs neither openSMILE nor torch, which start slowly
-
-
-def options(group, **values):
-    """The defaults, but for `values`."""
-    return Settings({name: Setting(str(value), "test") for name, value in values.items()})[group]
 
 
 def run(*command, ok=True, **arguments):
@@ -162,7 +157,7 @@ def encode(path, samples, rate, codec, video_seconds=0, bit_rate=None, **contain
 
 def training_set(speakers, labels, development=None):
     development = np.zeros(len(labels), dtype=bool) if development is None else development
-    classes = [f"c{label}" for label in range(max(labels) + 1)]
+    classes = Classes([f"c{label}" for label in range(max(labels) + 1)])
     return TrainingSet(
         [f"u{index}" for index in range(len(labels))],
         np.array(speakers),

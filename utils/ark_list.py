@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Print each key of an archive, and the shape of its entry."""
 
-from paraling_cli.step import plain_failures
+from paraling_cli.failures import plain_failures
 from paraling_cli.tools import SPECIFIER_HELP, Specifier, tool_parser
 
 

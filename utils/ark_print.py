@@ -7,7 +7,7 @@ import numpy as np
 
 from paraling.errors import UserError
 from paraling.formats.tables import csv_writer
-from paraling_cli.step import plain_failures
+from paraling_cli.failures import plain_failures
 from paraling_cli.tools import SPECIFIER_HELP, Specifier, tool_parser
 
 

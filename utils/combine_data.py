@@ -7,7 +7,7 @@ from paraling.corpus.audit import measure
 from paraling.corpus.data_dir import DataDir, audio_sources
 from paraling.corpus.editing import combine
 from paraling.corpus.kaldi_rules import as_kaldi_wants, with_plain_segments
-from paraling_cli.step import plain_failures
+from paraling_cli.failures import plain_failures
 from paraling_cli.tools import tool_parser, write_new_data_dir
 
 

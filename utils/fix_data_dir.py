@@ -8,10 +8,10 @@ from pathlib import Path
 
 from paraling.corpus.data_dir import DataDir, write_data_dir
 from paraling.corpus.editing import repaired
+from paraling.engine.backups import back_up
 from paraling.errors import some_of
 from paraling.formats.tables import write_lines
-from paraling_cli.backups import back_up
-from paraling_cli.step import plain_failures
+from paraling_cli.failures import plain_failures
 from paraling_cli.tools import tool_parser
 
 

@@ -38,5 +38,6 @@ for extra in all "$@"; do
   fi
   if ! compgen -G "$PARALING_ENV/lib/*/site-packages/torch-*" >/dev/null; then install_torch >&2; fi
   (cd "$PARALING_ROOT" && "${pip[@]}" "$torch" --editable ".[$extra]") >&2
+  "$PARALING_ENV/bin/python" -m compileall -q "$PARALING_ROOT"/paraling{,_cli} || true # steps then start sooner
   echo "$wanted" >"$marker"
 done

@@ -4,10 +4,10 @@
 from functools import partial
 from pathlib import Path
 
+from paraling.engine.backups import check_output, write_output
 from paraling.errors import UserError
 from paraling.formats.phones import read_ctm
-from paraling_cli.backups import check_output, write_output
-from paraling_cli.step import plain_failures
+from paraling_cli.failures import plain_failures
 from paraling_cli.tools import SPECIFIER_HELP, Specifier, tool_parser
 
 
@@ -28,8 +28,8 @@ def main() -> None:
     if post is not None and post.ndim != 2:
         raise UserError("--post needs a matrix of frame posteriors.")
 
-    from paraling.evaluation.plotting import picture_kind, save_figure
-    from paraling.evaluation.timelines import utterance_figure
+    from paraling.report.plotting import picture_kind, save_figure
+    from paraling.report.timelines import utterance_figure
 
     classes = args.post.columns(post.shape[1]) if post is not None else []
     check_output(args.picture, f".{picture_kind(args.picture)}")

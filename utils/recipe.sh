@@ -8,9 +8,10 @@ export OPENBLAS_NUM_THREADS=1 # each job takes one core, and idle threads slow e
 
 # shellcheck disable=SC2034  # `corpus` is for the recipe
 first_stage='' last_stage='' corpus='' work_dir='' config=''
-assignments=$(resolve_options.py "$0" "$@")
+# That program holds the work directory's lock for as long as this shell, or a step of it, has its pipe open.
+exec 9< <(resolve_options.py "$0" "$@")
+IFS= read -r -d '' assignments <&9 || exit 1
 eval "$assignments"
-export PARALING_COMMAND
 cd "$work_dir"
 
 # stage <number> <title> <step> <arguments>...

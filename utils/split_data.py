@@ -5,7 +5,7 @@ from pathlib import Path
 
 from paraling.corpus.data_dir import DataDir
 from paraling.corpus.editing import split_by_speaker
-from paraling_cli.step import plain_failures
+from paraling_cli.failures import plain_failures
 from paraling_cli.tools import tool_parser, write_new_data_dir
 
 

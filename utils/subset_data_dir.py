@@ -7,7 +7,7 @@ from pathlib import Path
 from paraling.corpus.data_dir import DataDir, subset_tables
 from paraling.errors import UserError, some_of
 from paraling.formats.tables import read_lines
-from paraling_cli.step import plain_failures
+from paraling_cli.failures import plain_failures
 from paraling_cli.tools import tool_parser, write_new_data_dir
 
 

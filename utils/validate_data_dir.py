@@ -6,7 +6,7 @@ from pathlib import Path
 from paraling.corpus.data_dir import DataDir
 from paraling.corpus.editing import faults
 from paraling.errors import UserError
-from paraling_cli.step import plain_failures
+from paraling_cli.failures import plain_failures
 from paraling_cli.tools import tool_parser
 
 

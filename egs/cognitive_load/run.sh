@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Cognitive Load (CLSE, ComParE 2014): three levels, and a model for each of three tasks.
 # shellcheck source=path.sh
-. "$(dirname "$0")/../../path.sh" || exit
+. "$(dirname "$0")/../../path.sh" || { echo "Outside egs/, make a recipe with: paraling new DIR" >&2; exit 1; }
 # shellcheck source=utils/recipe.sh
 . recipe.sh
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # EmoDB: seven acted emotions in German, ten speakers, each left out in turn.
 # shellcheck source=path.sh
-. "$(dirname "$0")/../../path.sh" || exit
+. "$(dirname "$0")/../../path.sh" || { echo "Outside egs/, make a recipe with: paraling new DIR" >&2; exit 1; }
 # shellcheck source=utils/recipe.sh
 . recipe.sh
 

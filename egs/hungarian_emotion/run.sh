@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Hungarian Emotion: four classes. Give --corpus a table with a split.
 # shellcheck source=path.sh
-. "$(dirname "$0")/../../path.sh" || exit
+. "$(dirname "$0")/../../path.sh" || { echo "Outside egs/, make a recipe with: paraling new DIR" >&2; exit 1; }
 # shellcheck source=utils/recipe.sh
 . recipe.sh
 

@@ -1,1 +1,1 @@
-"""Data directories and their speaker-wise splits."""
+"""Importing a corpus, its audit, its data directories and their speaker-wise splits."""

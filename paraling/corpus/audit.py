@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 import numpy as np
 from msgspec import Struct
 
-from paraling.corpus.data_dir import UNLABELLED, Tables
-from paraling.corpus.folds import Fold, scored_split
+from paraling.corpus.data_dir import Tables
+from paraling.corpus.folds import Partition, scored_split
 from paraling.corpus.spellings import NUMBER, PERHAPS_NO_CLASS, doubtful_classes, doubtful_speakers, spelt_alike
 from paraling.errors import Problem, some_of
 from paraling.formats.audio import AudioSource
 from paraling.formats.samples import SAMPLE_RATE, peak
+from paraling.targets.base import UNLABELLED
 from paraling.types import Options
 
 MOST_CLASSES = 100
@@ -92,7 +93,7 @@ class Audit:
             elif not 2 <= len(classes) <= MOST_CLASSES:
                 yield Problem(target, f"it has {len(classes)} class(es), and needs 2 to {MOST_CLASSES}")
 
-    def problems(self, folds: list[Fold]) -> Iterator[Problem]:
+    def problems(self, folds: list[Partition]) -> Iterator[Problem]:
         for target, labels in self.labels.items():
             for original, *others in self.copies:
                 for key in others:
@@ -121,7 +122,7 @@ class Audit:
                 )
             yield from self._class_problems(fold)
 
-    def _class_problems(self, fold: Fold) -> Iterator[Problem]:
+    def _class_problems(self, fold: Partition) -> Iterator[Problem]:
         for target, labels in self.labels.items():
             for key in sorted(key for key in fold.train if labels[key] == UNLABELLED):
                 yield Problem(

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,10 +12,11 @@ import numpy as np
 from paraling.errors import UserError, some_of
 from paraling.formats.audio import AudioSource
 from paraling.formats.tables import read_table, write_table
+from paraling.targets.base import Target
+from paraling.targets.classes import Classes
 from paraling.types import Bools, Ints
 
 Tables = dict[str, dict[str, str]]  # by file name
-UNLABELLED = "?"
 LATEST = 1e9  # seconds; a later time is a mistake
 CHANNELS, ALL_CHANNELS = "utt2audio_channel", "all"  # Kaldi's validator refuses a channel in `segments`
 GIVEN_IDS = "utt2given_id"  # the ids that the corpus had, if they were changed to sort as Kaldi needs
@@ -39,18 +40,21 @@ def number_by_appearance(names: Iterable[object]) -> Ints:
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """One entry an utterance in each array; `labels` index `classes`."""
+    """One entry an utterance in each array; `labels` are as `target` encodes them."""
 
     utterances: list[str]
     speakers: Ints
     labels: Ints
     development: Bools
-    classes: list[str]
+    target: Target
 
     def subset(self, keep: Bools) -> "TrainingSet":
         utterances = [utterance for utterance, kept in zip(self.utterances, keep, strict=True) if kept]
         speakers = number_by_appearance(self.speakers[keep])
-        return TrainingSet(utterances, speakers, self.labels[keep], self.development[keep], self.classes)
+        return TrainingSet(utterances, speakers, self.labels[keep], self.development[keep], self.target)
+
+    def among(self, utterances: Container[str]) -> "TrainingSet":
+        return self.subset(np.array([utterance in utterances for utterance in self.utterances]))
 
     @property
     def has_development(self) -> bool:
@@ -86,10 +90,11 @@ class DataDir:
         return number_by_appearance(self.column("utt2spk", self.utterances))
 
     def training_set(self, target: str) -> TrainingSet:
-        classes, labels = np.unique(self.column(f"utt2{target}", self.utterances), return_inverse=True)
+        labels = self.column(f"utt2{target}", self.utterances)
+        kind = Classes.of(labels)
         splits = self.table("utt2split") if self.has("utt2split") else {}
         development = np.array([splits.get(utterance) == "dev" for utterance in self.utterances])
-        return TrainingSet(self.utterances, self.speakers(), labels, development, classes.tolist())
+        return TrainingSet(self.utterances, self.speakers(), kind.encode(labels), development, kind)
 
     def files(self, *names: str) -> list[Path]:
         """What a result depends on if it uses the utterances and the tables `names`."""

@@ -9,10 +9,11 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from paraling.corpus.data_dir import ALL_CHANNELS, CHANNELS, LATEST, RESERVED_NAMES, UNLABELLED, Tables
+from paraling.corpus.data_dir import ALL_CHANNELS, CHANNELS, LATEST, RESERVED_NAMES, Tables
 from paraling.corpus.spellings import mended
 from paraling.corpus.split_names import split_of
 from paraling.errors import Problem, some_of
+from paraling.targets.base import UNLABELLED
 from paraling.types import Options, PathText
 
 UNKNOWN_SPEAKER = "unknown-test-speakers"
@@ -56,6 +57,7 @@ class Description:
     entries: list[Entry] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     account: list[str] = field(default_factory=list)  # what was taken for what, and what was left out
+    sources: list[Path] = field(default_factory=list)  # the tables that were read, or folders that were listed
 
     def mend_spellings(self) -> None:
         """Gives one spelling to names that are surely one. The audit stops for those that only may be."""
@@ -98,7 +100,7 @@ def _with_unknown_speaker(entry: Entry) -> Entry:
     return replace(entry, fields=entry.fields | {"speaker": UNKNOWN_SPEAKER if in_test else ""})
 
 
-def _fault(entry: Entry) -> str | None:
+def fault_of(entry: Entry) -> str | None:
     name = str(entry.path)
     if re.search(r"[|\s]$|[\x00-\x1f\ud800-\udfff]", name):
         return f"wav.scp cannot hold the name {name!r}: it ends in | or a space, or is not plain text. Rename it"
@@ -156,7 +158,7 @@ def _own_tables(entry: Entry) -> dict[str, str]:
 
 def tables_of(entries: list[Entry]) -> tuple[Tables, list[Problem]]:
     """An entry with a fault is left out of the tables. There is no utt2spk if the speakers are unknown."""
-    checked = [(entry, _fault(entry)) for entry in map(_with_unknown_speaker, entries)]
+    checked = [(entry, fault_of(entry)) for entry in map(_with_unknown_speaker, entries)]
     problems = [Problem(entry.origin, fault) for entry, fault in checked if fault]
     entries = [entry for entry, fault in checked if not fault]
     recordings = recording_ids([entry.path for entry in entries])

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paraling.corpus.data_dir import UNLABELLED, Tables, in_audio_order, number_by_appearance
+from paraling.corpus.data_dir import Tables, in_audio_order, number_by_appearance
 from paraling.corpus.splits import GroupCount, speaker_groups
 from paraling.errors import UserError, some_of
 from paraling.formats.cells import natural_order
+from paraling.targets.base import UNLABELLED
 from paraling.types import Bools, Options
 
 
@@ -17,7 +18,9 @@ class FoldOptions(Options, frozen=True):
 
 
 @dataclass(frozen=True)
-class Fold:
+class Partition:
+    """A fold's utterances."""
+
     train: list[str]
     test: list[str]
     task: str = ""
@@ -56,24 +59,26 @@ def _test_masks(tables: Tables, utterances: list[str], target: str, count: Group
     return [groups == group for group in np.unique(groups)]
 
 
-def _by_task(tables: Tables, fold: Fold) -> list[Fold]:
+def _by_task(tables: Tables, fold: Partition) -> list[Partition]:
     if not (tasks := tables.get("utt2task")):
         return [fold]
     return [
-        Fold([key for key in fold.train if tasks[key] == task], [key for key in fold.test if tasks[key] == task], task)
+        Partition(
+            [key for key in fold.train if tasks[key] == task], [key for key in fold.test if tasks[key] == task], task
+        )
         for task in sorted({tasks[key] for key in fold.test or fold.train})
     ]
 
 
-def make_folds(tables: Tables, targets: tuple[str, ...], options: FoldOptions) -> list[Fold]:
+def make_folds(tables: Tables, targets: tuple[str, ...], options: FoldOptions) -> list[Partition]:
     """From utt2split, spk2fold or utt2fold, or else balanced groups; then one for each task."""
     ids = np.array(in_audio_order(tables["utt2checksum"]))
     masks = _test_masks(tables, ids.tolist(), leading_target(targets), options.test_folds)
-    return [fold for test in masks for fold in _by_task(tables, Fold(ids[~test].tolist(), ids[test].tolist()))]
+    return [fold for test in masks for fold in _by_task(tables, Partition(ids[~test].tolist(), ids[test].tolist()))]
 
 
-def final_folds(tables: Tables, targets: tuple[str, ...]) -> list[Fold]:
+def final_folds(tables: Tables, targets: tuple[str, ...]) -> list[Partition]:
     labelled = [
         key for key in tables["utt2spk"] if all(tables[f"utt2{target}"][key] != UNLABELLED for target in targets)
     ]
-    return _by_task(tables, Fold(labelled, []))
+    return _by_task(tables, Partition(labelled, []))

@@ -5,12 +5,13 @@ import re
 import shlex
 from pathlib import Path
 
-from paraling.corpus.data_dir import UNLABELLED, DataDir, Tables
+from paraling.corpus.data_dir import DataDir, Tables
 from paraling.corpus.editing import combine
 from paraling.corpus.entries import UNKNOWN_SPEAKER, ImportOptions, one_line
 from paraling.corpus.split_names import is_plain_split, look_like_splits, split_of
 from paraling.errors import UserError, some_of
 from paraling.formats.audio import AudioSource
+from paraling.targets.base import UNLABELLED
 
 ALL_OR_NONE = ("utt2spk", "utt2task", "utt2recording")
 MEASURED = ("utt2dur", "utt2checksum")
@@ -37,6 +38,10 @@ def _split_dirs(folder: Path) -> dict[Path, str]:
     plain = {split for child, split in named.items() if is_plain_split(child.name)}
     # Beside train, a train_sp or a train_hires is no more training data, but a copy of it.
     return {child: split for child, split in named.items() if is_plain_split(child.name) or split not in plain}
+
+
+def kaldi_files(folder: Path) -> list[Path]:
+    return [path / name for path in _split_dirs(folder) for name in DataDir(path).table_names() if name not in MEASURED]
 
 
 def _absolute(location: str, roots: list[Path]) -> str:

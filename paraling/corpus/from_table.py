@@ -89,6 +89,7 @@ def read_table_corpus(corpus: Path, options: ImportOptions, targets: tuple[str, 
     columns = Columns(str(corpus), _stacked(parts) if corpus.is_dir() else parts[corpus], options)
     origins = [f"{table.name}, line {number}" for table, sheet in sheets.items() for number, _ in sheet.rows]
     description = describe(columns, origins, Path(options.audio_root or folder).absolute(), targets, listed=True)
+    description.sources = tables
     path_names = {"path", columns.taken["path"].key, *USUAL_NAMES["path"]}
     description.account += [line for table, sheet in sheets.items() for line in _left_out(table, sheet, path_names)]
     if corpus.is_dir():

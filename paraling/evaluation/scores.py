@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from paraling.classifiers.criteria import confusion_matrix, mean_recall
+from paraling.targets.classes import confusion_matrix, mean_recall
 from paraling.types import Floats, Ints
 
 

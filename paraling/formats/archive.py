@@ -35,14 +35,16 @@ class ArchiveWriter:
         self.file = self.ark.open("wb")
         return self
 
-    def write(self, key: str, array: Floats) -> None:
+    def write(self, key: str, array: Floats) -> int:
+        """Returns its offset."""
         if key.split() != [key] or key in self.locations:
             raise UserError(f"{key!r} cannot be an archive key: keys are unique and have no spaces.")
         if not np.isfinite(array).all():
             raise UserError(f"{key}: its values for {self.ark.name} are not all finite.")
         self.file.write(f"{key} ".encode())
-        self.locations[key] = f"{self.ark}:{self.file.tell()}"
+        self.locations[key] = f"{self.ark}:{(offset := self.file.tell())}"
         matio.write_array(self.file, np.asarray(array, dtype=np.float32))
+        return offset
 
     def __exit__(self, *exception: object) -> None:
         self.file.close()
@@ -147,8 +149,8 @@ class Archive(Mapping[str, Floats]):
             if location.endswith("|") or not (match := LOCATION.fullmatch(location)):
                 raise UserError(f"{scp}: expected `file.ark:offset` for {key}, but found {location!r}.")
             ark = match["file"]
-            if written_in and os.path.dirname(ark) == written_in:
-                ark = str(scp.with_name(os.path.basename(ark)))
+            if written_in and ark.startswith(written_in + os.sep):
+                ark = str(scp.parent / os.path.relpath(ark, written_in))
             self.locations[key] = ark, int(match["offset"] or 0), match["range"]
 
     def __iter__(self) -> Iterator[str]:

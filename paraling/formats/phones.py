@@ -23,8 +23,13 @@ class Phone(NamedTuple):
     label: str
 
 
+def ctm_marks(phones: Iterable[Phone]) -> list[str]:
+    """The lines of a CTM file, without the id that starts each."""
+    return [f"1 {start:.3f} {end - start:.3f} {'_'.join(label.split())}" for start, end, label in phones]
+
+
 def ctm_lines(key: str, phones: Iterable[Phone]) -> str:
-    return "".join(f"{key} 1 {start:.3f} {end - start:.3f} {'_'.join(label.split())}\n" for start, end, label in phones)
+    return "".join(f"{key} {mark}\n" for mark in ctm_marks(phones))
 
 
 def read_ctm(path: Path) -> dict[str, list[Phone]]:

@@ -1,1 +1,1 @@
-"""Trained models on new audio, and the methods as scikit-learn transformers."""
+"""What is fitted on a fold, for scoring, export and prediction alike."""

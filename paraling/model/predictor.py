@@ -1,8 +1,9 @@
 """An exported model, ready for new audio."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
@@ -10,19 +11,21 @@ from typing import Literal
 
 import numpy as np
 
-from paraling.classifiers.fusion import Fusion
-from paraling.classifiers.system import Judgement, System
 from paraling.corpus.data_dir import number_by_appearance
 from paraling.errors import UserError
-from paraling.features.base import Clip, batches
 from paraling.formats.audio import Audio, AudioSource, read_audio
 from paraling.formats.samples import SAMPLE_RATE
-from paraling.formats.state import load_state, rebuild
-from paraling.model.pipeline import Pipeline, Vectors
-from paraling.model.store import read_manifest
-from paraling.speakers.conditions import ConditionFinder
-from paraling.speakers.finder import SpeakerFinder
-from paraling.speakers.voices import Voices, find_voices, named_voices
+from paraling.frames.base import Clip, batches
+from paraling.learners.fusion import Fusion
+from paraling.model.classifier import StreamClassifier
+from paraling.model.store import FUSION, GLOBAL, read_manifest
+from paraling.model.streams import Reader, load_stream, views_of
+from paraling.speakers.glr import sufficient_statistics
+from paraling.speakers.model import SpeakerModel
+from paraling.speakers.voices import Voices
+from paraling.streams.base import Source, Stream
+from paraling.targets.classes import Classes
+from paraling.types import Floats
 
 BATCH = 32
 SHORTEST_WINDOW = 0.1
@@ -54,17 +57,16 @@ class Model:
         self.folder = Path(folder).absolute()
         self.manifest = read_manifest(self.folder)
         self.classes: list[str] = self.manifest.classes
-        self._pipeline = Pipeline(self.folder, self.manifest, device)
-        self._systems = {
-            name: rebuild(dict[str, System], load_state(self.folder / name / "svm.npz"))
+        self._device = device
+        self._target = Classes(self.classes)
+        self._streams: dict[str, Stream] = {}
+        self._classifiers = {
+            name: StreamClassifier.load(self.folder / name / "svm.npz")
             for name in self.manifest.streams
             if name in self.manifest.fused
         }
-        self._alone, self._by_speaker = (
-            rebuild(Fusion, load_state(self.folder / f"{name}.npz")) for name in ("fusion-global", "fusion")
-        )
-        for name in self._weighted(self._alone):  # loading takes most memory, so it comes before any audio
-            self._pipeline.features(name)
+        self._alone, self._by_speaker = (Fusion.load(self.folder / f"{name}.npz") for name in (FUSION + GLOBAL, FUSION))
+        self._load(self._weighted(self._alone))  # loading takes most memory, so it comes before any audio
 
     def clip_of(
         self, audio: Audio, rate: float | None = None, text: str | None = None, channel: int | None = None
@@ -105,63 +107,85 @@ class Model:
             yield Window(answer.label, answer.probabilities, start / SAMPLE_RATE, (start + length) / SAMPLE_RATE)
 
     def judge_alone(self, clips: Iterable[Clip]) -> Iterator[Prediction]:
-        for batch in batches(clips, BATCH):
-            yield from self._fuse(self._alone, self._vectors(batch, self._weighted(self._alone)), None)
+        streams = self._load(self._weighted(self._alone))
+        for read in self._readers(clips, streams):
+            yield from self._fuse(self._alone, {each.name: each.transform(read) for each in streams}, None)
 
     def judge_by_speaker(self, clips: Iterable[Clip], speakers: Sequence[str] | Literal["cluster"]) -> list[Prediction]:
         """`speakers` is read only once the clips have all come."""
-        if isinstance(speakers, str) and speakers != "cluster":
+        is_named, model = not isinstance(speakers, str), self._speakers
+        if not is_named and speakers != "cluster":
             raise UserError('`speakers` is a name for each recording, or "cluster".')
-        finder = self._finder if isinstance(speakers, str) else None
-        conditions = self._conditions
-        viewed = [*(finder.whitenings if finder else []), *(conditions.views if conditions else [])]
-        names = dict.fromkeys([*self._weighted(self._by_speaker), *viewed])
-        parts = [self._vectors(batch, names) for batch in batches(clips, BATCH)]
-        if not parts:
-            return []
-        vectors = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
-        views = {name: vectors[name, "voice"] for name in viewed}
-        if finder:
-            return self._fuse(self._by_speaker, vectors, find_voices(views, finder, conditions))
-        if len(speakers) != (count := len(next(iter(vectors.values())))):
-            raise UserError(f"There are {count} recordings, and {len(speakers)} speaker names for them.")
-        return self._fuse(self._by_speaker, vectors, named_voices(views, number_by_appearance(speakers), conditions))
-
-    def _vectors(self, clips: list[Clip], names: Collection[str]) -> Vectors:
-        if self.manifest.needs_transcripts and any(clip.text is None for clip in clips):
-            raise UserError(NO_TRANSCRIPTS)
-        return self._pipeline.vectors(clips, names)
-
-    @cached_property
-    def _conditions(self) -> ConditionFinder | None:
-        if "conditions.npz" not in self.manifest.files or not any(
-            system.adapts for name in self._weighted(self._by_speaker) for system in self._systems[name].values()
-        ):
-            return None
-        return rebuild(ConditionFinder, load_state(self.folder / "conditions.npz"))
-
-    @cached_property
-    def _finder(self) -> SpeakerFinder | None:
-        if "finder.npz" not in self.manifest.files:
+        if not is_named and not (model.finder or model.glr):
             raise UserError(
                 "This model cannot find speakers, as its experiment learnt no clustering. Name them instead."
             )
-        return rebuild(SpeakerFinder, load_state(self.folder / "finder.npz"))
+        judging = self._load(self._weighted(self._by_speaker))
+        viewing = self._load(name for name in model.views(is_named) if name in self.manifest.streams)
+        sources = views_of(viewing)
+        vectors: dict[str, dict[str, list[Floats]]] = {stream.name: defaultdict(list) for stream in judging}
+        seen: dict[str, list[Floats]] = {name: [] for name in model.views(is_named)}
+        statistics: list[Floats] = []
+        count = 0
+        for read in self._readers(clips, [*judging, *viewing]):
+            count += len(read.clips)
+            for stream in judging:
+                for member, rows in stream.transform(read).items():
+                    vectors[stream.name][member] += rows
+            for name, rows in seen.items():
+                rows += read(sources[name])
+            if model.glr and not is_named:
+                statistics += map(sufficient_statistics, read(Source("mfcc")))
+        if not count:
+            return []
+        if is_named and len(speakers) != count:
+            raise UserError(f"There are {count} recordings, and {len(speakers)} speaker names for them.")
+        views = {name: np.array(rows) for name, rows in seen.items()}
+        voices = (
+            model.named(views, number_by_appearance(speakers)) if is_named else model.find(views, statistics, count)
+        )
+        return self._fuse(self._by_speaker, vectors, voices)
+
+    def _load(self, names: Iterable[str]) -> list[Stream]:
+        for name in (names := list(names)):
+            if name not in self._streams:
+                self._streams[name] = load_stream(name, self.manifest.streams[name], self.folder, self._device)
+        return [self._streams[name] for name in names]
+
+    def _readers(self, clips: Iterable[Clip], streams: list[Stream]) -> Iterator[Reader]:
+        for batch in batches(clips, BATCH):
+            if self.manifest.needs_transcripts and any(clip.text is None for clip in batch):
+                raise UserError(NO_TRANSCRIPTS)
+            yield Reader(batch, streams)
+
+    @cached_property
+    def _speakers(self) -> SpeakerModel:
+        model = SpeakerModel.load(self.folder)
+        adapts = any(self._classifiers[name].adapts for name in self._weighted(self._by_speaker))
+        return model if adapts else replace(model, conditions=None)
 
     def _weighted(self, fusion: Fusion) -> list[str]:
         return [name for name, weight in zip(self.manifest.fused, fusion.weights, strict=True) if weight]
 
-    def _fuse(self, fusion: Fusion, vectors: Vectors, voices: Voices | None) -> list[Prediction]:
-        count = len(next(iter(vectors.values())))
-        posteriors = np.ones((len(fusion.weights), count, len(self.classes)), dtype=np.float32)
-        by_speaker = np.zeros(posteriors.shape[:2])
-        for name in self._weighted(fusion):
-            judged = Judgement.mean(
-                [system.judge(vectors[name, part], voices) for part, system in self._systems[name].items()]
+    def _fuse(
+        self, fusion: Fusion, vectors: Mapping[str, Mapping[str, list[Floats]]], voices: Voices | None
+    ) -> list[Prediction]:
+        """`vectors` is by stream and member, for the streams that have a weight."""
+        judgements = [
+            self._classifiers[name].judge(
+                {member: np.array(rows, np.float32) for member, rows in members.items()}, voices
             )
-            place = self.manifest.fused.index(name)
-            posteriors[place], by_speaker[place] = judged.posteriors, judged.by_speaker
-        return [
-            Prediction(self.classes[row.argmax()], dict(zip(self.classes, row.tolist(), strict=True)), by_speaker=share)
-            for row, share in zip(fusion(posteriors), (fusion.weights @ by_speaker).tolist(), strict=True)
+            for name, members in vectors.items()
         ]
+        fusion = replace(fusion, weights=fusion.weights[fusion.weights > 0])
+        answers = fusion(np.array([each.posteriors for each in judgements], np.float32))
+        shares = fusion.weights @ [each.by_speaker for each in judgements]
+        return [
+            Prediction(label, dict(zip(self.classes, row, strict=True)), by_speaker=share)
+            for label, row, share in zip(self._target.decide(answers), answers.tolist(), shares.tolist(), strict=True)
+        ]
+
+
+def load_model(folder: str | os.PathLike[str], device: Literal["auto", "cpu", "cuda"] = "auto") -> Model:
+    """The model that stage 10 exported to `folder`."""
+    return Model(folder, device)

@@ -11,6 +11,7 @@ from paraling.errors import UserError
 
 FORMAT_VERSION = 2
 MANIFEST = "model.json"
+FUSION, GLOBAL = "fusion", "-global"  # a system with that ending judges each utterance alone
 INSIDE = "model:"  # starts an option that names a folder within the model
 
 
@@ -25,7 +26,6 @@ class Score(msgspec.Struct):
 
 class StreamEntry(msgspec.Struct):
     options: dict[str, Any]
-    parts: list[str]
 
 
 class Manifest(msgspec.Struct):
@@ -39,7 +39,6 @@ class Manifest(msgspec.Struct):
     licences: list[str]
     streams: dict[str, StreamEntry]
     fused: list[str]  # the streams in the order of the fusion's weights, with those that have none
-    dnn: dict[str, Any]
     caveats: list[str] = []  # of the corpus
     needs_transcripts: bool = False
     files: dict[str, str] = {}  # xxh3-128 digests
@@ -63,6 +62,19 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     (folder / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
 
 
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """It kept the DNNs' options apart from those of their stream."""
+    if dnn := fields["dnn"]:
+        entry = fields["streams"]["pt"]
+        entry["options"] |= {
+            "dnn_frames": dnn["frames"],
+            "dnn_count": 2 * dnn["pairs"],
+            "dnn_protocol": "halves" if len(entry["parts"]) > 1 else "ensemble",
+            "precision": dnn["precision"],
+        }
+    return fields
+
+
 def read_manifest(folder: Path) -> Manifest:
     if not (folder / MANIFEST).is_file():
         inner = ", ".join(str(path.parent) for path in sorted(folder.glob(f"*/{MANIFEST}")))
@@ -73,11 +85,11 @@ def read_manifest(folder: Path) -> Manifest:
             raise UserError(
                 f"{folder} has format {version}, and this paraling reads up to {FORMAT_VERSION}. Upgrade paraling."
             )
-        manifest = msgspec.convert(fields, Manifest)
+        if fields.get("digest") != _own_digest(fields):
+            raise UserError(f"{folder / MANIFEST} is damaged or was edited. Copy or export the model again.")
+        manifest = msgspec.convert(_from_format_1(fields) if version == 1 else fields, Manifest)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise UserError(f"{folder / MANIFEST} is damaged ({error}). Copy or export the model again.") from error
-    if manifest.digest != _own_digest(fields):
-        raise UserError(f"{folder / MANIFEST} is damaged or was edited. Copy or export the model again.")
     for name, digest in manifest.files.items():
         if (
             not (folder / name).resolve().is_relative_to(folder.resolve())

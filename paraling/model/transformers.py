@@ -9,24 +9,28 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from paraling.features.base import FittedStream
-from paraling.features.boaw import BagOfAudioWords
-from paraling.features.fisher import FisherVectors
-from paraling.features.thresholding import Thresholding
+from paraling.settings import options_of
+from paraling.streams.base import PooledStream
+from paraling.streams.boaw import BagOfAudioWords, BoawOptions
+from paraling.streams.fisher import FisherOptions, FisherVectors
+from paraling.streams.thresholding import Thresholding, ThresholdOptions
 from paraling.types import Floats
+
+PT, BOAW, FISHER = options_of(ThresholdOptions), options_of(BoawOptions), options_of(FisherOptions)
 
 
 class _Pooling(TransformerMixin, BaseEstimator):
-    _kind: type[FittedStream]
+    _kind: type[PooledStream]
     random_state: int | None = None
 
     def _settings(self) -> dict[str, Any]:
         raise NotImplementedError
 
-    def _stream(self) -> FittedStream:
+    def _stream(self) -> PooledStream:
         # A parameter grid may hold numpy's numbers.
         plain = {name: np.asarray(value).tolist() for name, value in self._settings().items()}
-        return self._kind(msgspec.convert(plain, self._kind.options_type))
+        defaults = msgspec.to_builtins(options_of(self._kind.options_type, device="cpu"))
+        return self._kind(msgspec.convert(defaults | plain, self._kind.options_type))
 
     def _checked(self, frames: Floats) -> Floats:
         frames = check_array(frames, dtype=[np.float32, np.float64] if self._kind is Thresholding else np.float32)
@@ -56,7 +60,7 @@ class ThresholdingTransformer(_Pooling):
 
     _kind = Thresholding
 
-    def __init__(self, step: float = 0.02) -> None:
+    def __init__(self, step: float = PT.pt_step) -> None:
         self.step = step
 
     def _settings(self) -> dict[str, Any]:
@@ -70,10 +74,10 @@ class BoawTransformer(_Pooling):
 
     def __init__(
         self,
-        size: int = 512,
-        votes: int = 5,
-        codebook: Literal["random", "kmeans++"] = "random",
-        weighting: Literal["log", "share"] = "log",
+        size: int = min(BOAW.boaw_sizes),
+        votes: int = BOAW.boaw_votes,
+        codebook: Literal["random", "kmeans++"] = BOAW.boaw_codebook,
+        weighting: Literal["log", "share"] = BOAW.boaw_weighting,
         random_state: int | None = 0,
     ) -> None:
         self.size, self.votes, self.codebook, self.weighting, self.random_state = (
@@ -86,7 +90,7 @@ class BoawTransformer(_Pooling):
 
     def _settings(self) -> dict[str, Any]:
         own = {"sizes": [self.size], "votes": self.votes, "codebook": self.codebook, "weighting": self.weighting}
-        return {"device": "cpu", "boaw_frames": "mfcc"} | {f"boaw_{name}": value for name, value in own.items()}
+        return {"boaw_frames": "mfcc"} | {f"boaw_{name}": value for name, value in own.items()}
 
 
 class FisherTransformer(_Pooling):
@@ -95,10 +99,14 @@ class FisherTransformer(_Pooling):
     _kind = FisherVectors
 
     def __init__(
-        self, size: int = 32, improved: bool = True, iterations: int = 15, random_state: int | None = 0
+        self,
+        size: int = max(FISHER.fisher_sizes),
+        improved: bool = FISHER.fisher_improved,
+        iterations: int = FISHER.fisher_iterations,
+        random_state: int | None = 0,
     ) -> None:
         self.size, self.improved, self.iterations, self.random_state = size, improved, iterations, random_state
 
     def _settings(self) -> dict[str, Any]:
         own = {"sizes": [self.size], "improved": self.improved, "iterations": self.iterations}
-        return {"device": "cpu", "fisher_frames": "mfcc"} | {f"fisher_{name}": value for name, value in own.items()}
+        return {f"fisher_{name}": value for name, value in own.items()}

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paraling.features.moments import group_means
+from paraling.frames.moments import group_means
 from paraling.speakers.whitening import Rehearsal, Views, whiten
 from paraling.types import Bools, Floats, Ints, State
 

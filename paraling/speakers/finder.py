@@ -19,7 +19,10 @@ THRESHOLDS = np.geomspace(0.002, 2, 160)
 
 
 def adjusted_rand_index(first: Ints, second: Ints) -> float:
-    """Agreement of two clusterings on pairs of items: 1 if they are the same, about 0 by chance."""
+    """Agreement of two clusterings on pairs of items: 1 if they are the same, about 0 by chance.
+
+    Not scikit-learn's, which takes a second to import and checks its input on each of a fold's thousands of calls.
+    """
 
     def pairs(labels: Ints) -> float:
         counts = np.unique(labels, return_counts=True)[1]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from paraling.features.moments import group_means, mean_and_scale
+from paraling.frames.moments import group_means, mean_and_scale
 from paraling.speakers.finder import Dendrogram, embed, unit_length
 from paraling.speakers.whitening import Views, whiten
 from paraling.types import Floats, Ints, State

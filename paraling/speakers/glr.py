@@ -1,6 +1,7 @@
 """Bottom-up clustering of utterances by the generalised likelihood ratio of full-covariance Gaussians."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -27,14 +28,12 @@ def cost(statistics: Floats) -> Floats:
     return count * np.linalg.slogdet(moments)[1] / 2
 
 
-def expected_speakers(utterances: int, training_speakers: Ints) -> int:
-    """The paper gives no stopping rule. This one takes test speakers to say as much as training speakers do."""
-    return max(1, round(utterances / np.bincount(training_speakers).mean()))
-
-
 def cluster_by_glr(utterances: Iterable[Floats], count: int) -> Ints:
-    """`count` clusters of the first utterances, which come in no meaningful order. Each other joins the best."""
-    pending = map(sufficient_statistics, utterances)
+    """`count` clusters of the first utterances, which come in no meaningful order. Each other joins the best.
+
+    An utterance is given as its `sufficient_statistics`.
+    """
+    pending = iter(utterances)
     statistics = np.array(list(islice(pending, max(MOST_MERGED, count))))
     if count <= 1 or not len(statistics):
         return np.zeros(len(statistics) + sum(1 for _ in pending), dtype=np.int64)
@@ -65,3 +64,13 @@ def _merge(statistics: Floats, count: int) -> Ints:
         ratios[gone, :] = ratios[:, gone] = np.inf
         compare(kept, np.setdiff1d(clusters, [kept]))
     return clusters
+
+
+@dataclass(frozen=True)
+class GlrFinder:
+    """The paper gives no stopping rule. This one takes new speakers to say as much as the training speakers do."""
+
+    usual_size: float
+
+    def find(self, statistics: Iterable[Floats], utterances: int, count: int | None = None) -> Ints:
+        return cluster_by_glr(statistics, count or max(1, round(utterances / self.usual_size)))

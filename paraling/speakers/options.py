@@ -8,6 +8,10 @@ class ClusterOptions(Options, frozen=True):
     cluster_method: Literal["learned", "glr"]
     num_test_speakers: Count | Literal["auto"]
 
+    @property
+    def count(self) -> int | None:
+        return None if self.num_test_speakers == "auto" else self.num_test_speakers
+
 
 class StandardizeOptions(Options, frozen=True):
     standardize: Literal["auto", "global", "speaker"]

@@ -6,7 +6,7 @@ import numpy as np
 
 from paraling.corpus.people import share_between_speakers
 from paraling.errors import UserError
-from paraling.features.moments import mean_and_scale
+from paraling.frames.moments import mean_and_scale
 from paraling.speakers.conditions import Conditions
 from paraling.speakers.options import StandardizeOptions
 from paraling.types import Floats, Ints

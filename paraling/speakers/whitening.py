@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paraling.features.moments import mean_and_scale
+from paraling.frames.moments import mean_and_scale
 from paraling.types import Bools, Floats, Ints, State
 
 Views = Mapping[str, Floats]  # a view is any vector for each utterance

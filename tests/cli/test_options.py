@@ -3,11 +3,12 @@ import ast
 import pytest
 
 from helpers import DEMO, ROOT, run
-from paraling.classifiers.svm import SvmOptions
+from paraling.conf import defaults, read_conf
 from paraling.errors import UserError
-from paraling_cli.conf import defaults, read_conf
-from paraling_cli.groups import ALL_GROUPS
-from paraling_cli.options import Parser, Settings, settings_of
+from paraling.experiment.groups import ALL_GROUPS
+from paraling.learners.svm import SvmOptions
+from paraling.settings import Settings
+from paraling_cli.options import Parser, settings_of
 
 
 def test_the_command_line_wins_over_conf_files_in_any_spelling(tmp_path):

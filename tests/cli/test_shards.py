@@ -1,6 +1,6 @@
 import pytest
 
-from paraling_cli.shards import Shards, clips_of
+from paraling.experiment.shards import Shards, clips_of
 
 
 @pytest.mark.parametrize(("location", "count"), [("{}", 4), ("cat {} |", 1)])

@@ -1,8 +1,8 @@
 import pytest
 
-from helpers import options
 from paraling.corpus.audit import Audit, Measurement
 from paraling.corpus.folds import FoldOptions, make_folds
+from paraling.settings import options_of
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def corpus():
 def findings(tables, audio):
     audit = Audit(tables, audio, ("label",))
     problems = [*audit.name_problems(), *audit.label_problems()]
-    problems = problems or [*audit.problems(make_folds(tables, ("label",), options(FoldOptions)))]
+    problems = problems or [*audit.problems(make_folds(tables, ("label",), options_of(FoldOptions)))]
     return [f"{problem.where}: {problem.what}" for problem in problems], list(audit.remarks())
 
 
@@ -110,6 +110,6 @@ def test_folds_from_a_column_are_in_natural_order_and_keep_speakers_apart(corpus
     tables, audio = corpus
     del tables["utt2split"]
     tables["utt2fold"] = {key: ["f10", "f2", "f1"][index // 16] for index, key in enumerate(audio)}
-    assert [fold.test[0] for fold in make_folds(tables, ("label",), options(FoldOptions))] == ["u32", "u16", "u00"]
+    assert [fold.test[0] for fold in make_folds(tables, ("label",), options_of(FoldOptions))] == ["u32", "u16", "u00"]
     tables["utt2fold"]["u00"] = "f1"
     assert "speaker s0 is in the test set" in findings(tables, audio)[0][0]

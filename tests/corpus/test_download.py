@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from paraling.corpus.published import fetch_zip
 from paraling.errors import UserError
-from paraling_cli.preparers import fetch_zip
 
 
 @pytest.fixture

@@ -5,14 +5,15 @@ import contextlib
 import numpy as np
 import pytest
 
-from helpers import encode, mutations, options, touch
+from helpers import encode, mutations, touch
 from paraling.corpus.entries import ImportOptions, tables_of
 from paraling.corpus.from_folder import read_folder_corpus
 from paraling.errors import UserError
+from paraling.settings import options_of
 
 
 def read(folder, pattern="", **values):
-    return read_folder_corpus(folder, options(ImportOptions, pattern=pattern, **values), ("label",))
+    return read_folder_corpus(folder, options_of(ImportOptions, pattern=pattern, **values), ("label",))
 
 
 def test_folders_by_class_and_by_pattern(tmp_path, rng):

@@ -11,17 +11,18 @@ import numpy as np
 import pytest
 import soundfile
 
-from helpers import mutations, options, run, table
+from helpers import mutations, run, table
 from paraling.corpus.data_dir import DataDir, audio_sources, write_data_dir
 from paraling.corpus.entries import ImportOptions
 from paraling.corpus.from_kaldi import read_kaldi_corpus
 from paraling.corpus.kaldi_rules import as_kaldi_wants
 from paraling.errors import UserError
 from paraling.formats.tables import read_table, write_table
+from paraling.settings import options_of
 
 
 def read(folder, **arguments):
-    return read_kaldi_corpus(folder, options(ImportOptions), ("label",), **arguments)
+    return read_kaldi_corpus(folder, options_of(ImportOptions), ("label",), **arguments)
 
 
 def test_any_kaldi_directory_ends_in_a_result_or_a_clear_error(tmp_path, rng):

@@ -10,10 +10,11 @@ import openpyxl
 import pytest
 import soundfile
 
-from helpers import mutations, options, touch
+from helpers import mutations, touch
 from paraling.corpus.entries import ImportOptions, tables_of
 from paraling.corpus.from_table import read_table_corpus
 from paraling.errors import UserError
+from paraling.settings import options_of
 
 CLEAN = "path,speaker,label,split,start,end\nclips/é 1.wav,007,NA,train,0.5,1.25\nclips/b.wav,7,None,test,0,2\n"
 EXPECTED = {
@@ -26,7 +27,7 @@ EXPECTED = {
 
 def imported(path, **values):
     """The tables, the problems, and the account as one text."""
-    description = read_table_corpus(path, options(ImportOptions, **values), ("label",))
+    description = read_table_corpus(path, options_of(ImportOptions, **values), ("label",))
     description.mend_spellings()
     tables, faults = tables_of(description.entries)
     return tables, description.problems + faults, "\n".join(description.account)

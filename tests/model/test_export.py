@@ -153,7 +153,7 @@ def test_a_model_of_format_1_gives_the_answers_that_it_gave(voices):
 def test_a_stream_with_no_weight_is_not_computed(model, voices, monkeypatch):
     loaded = paraling.load_model(model)
     loaded._alone.weights[:] = [1, 0]
-    monkeypatch.setattr("paraling.features.dnn.Networks", None)
+    monkeypatch.setattr("paraling.networks.dnn.Networks", None)
     assert loaded.predict(voices / "voice03-tense-1.flac").label == "tense"
 
 

@@ -3,15 +3,16 @@
 import numpy as np
 import pytest
 
-from helpers import Experiment, edit_table, options, predictions, run, scores
+from helpers import Experiment, edit_table, predictions, run, scores
 from paraling.corpus.data_dir import DataDir, write_data_dir
-from paraling.features.dnn import Networks
-from paraling.features.dnn_options import DnnOptions
-from paraling.features.registry import STREAMS
-from paraling.features.thresholding import threshold_posteriors
 from paraling.formats.archive import Archive, write_archive
 from paraling.formats.state import load_state
 from paraling.formats.tables import read_table
+from paraling.networks.dnn import Networks
+from paraling.networks.dnn_options import DnnOptions
+from paraling.settings import options_of
+from paraling.streams.registry import STREAMS
+from paraling.streams.thresholding import threshold_posteriors
 
 
 def run_every_stream(work, models, rows):
@@ -81,7 +82,7 @@ def test_other_test_audio_changes_nothing_fitted_and_no_global_prediction(plain,
 def test_pt_features_come_only_from_dnns_that_never_saw_the_speaker(finished):
     dnn, train = finished.work / "exp/label/fold1/dnn", DataDir(finished.work / "data/fold1/train")
     speaker_of, frames = train.table("utt2spk"), Archive(finished.work / "feats/lld/feats.scp")
-    networks = Networks([load_state(dnn / f"nets/pair{pair}.npz") for pair in (1, 2)], options(DnnOptions))
+    networks = Networks([load_state(dnn / f"nets/pair{pair}.npz") for pair in (1, 2)], options_of(DnnOptions))
     seen = [
         {speaker_of[key] for key, net in read_table(dnn / f"nets/pair{pair}.utt2net").items() if net == number}
         for pair in (1, 2)

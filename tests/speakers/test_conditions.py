@@ -3,15 +3,16 @@
 import numpy as np
 import pytest
 
-from helpers import options, training_set
-from paraling.classifiers.criteria import uar
-from paraling.classifiers.svm import SvmOptions
-from paraling.classifiers.system import train_system
+from helpers import training_set
+from paraling.learners.svm import SvmOptions
+from paraling.learners.system import train_system
+from paraling.settings import options_of
 from paraling.speakers.conditions import ConditionFinder
 from paraling.speakers.finder import adjusted_rand_index, fit_finder, rehearsal_groups
 from paraling.speakers.options import StandardizeOptions
 from paraling.speakers.voices import find_voices, named_voices
 from paraling.speakers.whitening import Rehearsal
+from paraling.targets.classes import uar
 
 WIDTH = 200
 MANNERS, SITES, SIDE_EFFECTS = np.random.default_rng(1).normal(size=(3, 4, WIDTH))
@@ -33,7 +34,7 @@ def speech(rng, people, labels_of=lambda _: np.arange(16) % 4, site=None):
 def fitted():
     vectors, speakers, labels = speech(rng := np.random.default_rng(0), 24)
     rehearsal = Rehearsal.of({"view": vectors}, speakers, rehearsal_groups(speakers, rng))
-    settings = options(StandardizeOptions), options(SvmOptions)
+    settings = options_of(StandardizeOptions), options_of(SvmOptions)
     system, _ = train_system([(0, vectors.copy())], training_set(speakers, labels), speakers, *settings, 0)
     return system, fit_finder(rehearsal, told_count=False)[0], ConditionFinder.fit(rehearsal)
 

@@ -1,1 +1,0 @@
-"""From utterance vectors to class posteriors."""

@@ -1,0 +1,1 @@
+"""Tasks, their records, locks and jobs. It knows nothing of speech."""

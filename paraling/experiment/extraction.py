@@ -1,0 +1,119 @@
+"""Extractors run over a data directory, into <feats>/<name>/."""
+
+import os
+import re
+from collections import ChainMap
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+
+from paraling.corpus.data_dir import AUDIO_TABLES, DataDir
+from paraling.engine.backups import naming_backups
+from paraling.engine.digests import digest_of
+from paraling.engine.runner import Runner
+from paraling.engine.tasks import RECORDS, Task, discard, discard_folder
+from paraling.errors import UserError, some_of
+from paraling.experiment.layout import Experiment
+from paraling.experiment.options import StoreOptions
+from paraling.experiment.shards import clips_of
+from paraling.experiment.store import FINGERPRINT, Store, audio_key
+from paraling.formats.tables import read_table
+from paraling.frames.base import Clip, Extractor
+from paraling.networks.pretrained import Pins
+
+
+def _clips(runner: Runner, data: DataDir, with_text: bool) -> list[Clip]:
+    runner.require(data.path / "wav.scp")
+    tables = {name: data.table(name) for name in (*AUDIO_TABLES, "text") if data.has(name)}
+    if not tables["wav.scp"]:
+        raise UserError(f"{data.path} lists no utterances.")
+    return clips_of(tables, with_text and "text" in tables)
+
+
+def _training_labels(data: Path, targets: tuple[str, ...]) -> dict[str, dict[str, str]]:
+    """By target, those of the first fold of each task. A single data directory has none."""
+    tasks = read_table(data / "folds", allow_empty=True) if (data / "folds").is_file() else {}
+    firsts = {task: name for name, task in reversed(tasks.items()) if name.startswith("fold")}
+    folds = [DataDir(data / name / "train") for name in firsts.values()]
+    tables = {
+        target: [fold.table(f"utt2{target}") for fold in folds if fold.has(f"utt2{target}")] for target in targets
+    }
+    return {target: dict(ChainMap(*found)) for target, found in tables.items() if found}
+
+
+def check_supplied_features(experiment: Experiment, runner: Runner) -> None:
+    for stream in experiment.streams.values():
+        if not stream.takes_new_audio():
+            clips = _clips(runner, experiment.corpus, with_text=False)
+            stream.check(clips, _training_labels(experiment.data, experiment.targets))
+
+
+def _settled(extractor: Extractor, clips: list[Clip], pins: Pins) -> Extractor:
+    """With one arithmetic and one commit of each model, wherever and whenever its jobs run."""
+    commits = {name: pins(getattr(extractor.options, name)) for name in extractor.pretrained_for(clips)}
+    return extractor.with_options(msgspec.structs.replace(extractor.options.settled(), **commits))
+
+
+def _discard_all_but(store: Store, folder: Path) -> None:
+    """Whatever other options or other code left in the work directory. A shared store loses nothing."""
+    for child in folder.glob("*/"):
+        if re.fullmatch(FINGERPRINT, child.name) and child.absolute() != store.folder:
+            discard_folder(child)
+    with naming_backups([folder]):
+        for path in (folder / RECORDS).glob("*.json"):
+            if path.stem != "index":
+                discard(path)
+
+
+def _index_task(data: DataDir, extractor: Extractor, store: Store, folder: Path) -> Task:
+    tables = ["utt2checksum", "text"] if extractor.reads_text else ["utt2checksum"]
+    return Task(
+        folder,
+        "index",
+        store.write_index,
+        [*store.files(), *data.audio_files(), *(data.path / name for name in tables if data.has(name))],
+        [extractor.options],
+        details=digest_of(
+            [
+                store.folder.name,
+                store.keys,
+                "" if store.folder.parent == folder.absolute() else os.fsencode(store.folder),
+            ]
+        ),
+        unused=extractor.own_options(),
+        sources=extractor.files(),
+        code=[extractor],
+    )
+
+
+def extract(experiment: Experiment, runner: Runner, title: str, extractors: Mapping[str, Extractor]) -> None:
+    if not extractors:
+        return
+    data, pins = experiment.corpus, experiment.pins()
+    shared = experiment.settings[StoreOptions].feature_store
+    clips = {reads: _clips(runner, data, reads) for reads in {each.reads_text for each in extractors.values()}}
+    audio = {clip.key: audio_key(clip.source, runner.digests) for clip in next(iter(clips.values()))}
+    stores = {}
+    for name, extractor in extractors.items():
+        folder, own = experiment.feats / name, clips[extractor.reads_text]
+        if inside := [file for file in extractor.files() if file.resolve().parent == folder.resolve()]:
+            raise UserError(f"`{name}` reads {some_of(inside)}, and writes its own files there. Move yours elsewhere.")
+        keys = {
+            clip.key: audio[clip.key]
+            if (more := extractor.identity(clip)) is None
+            else digest_of([audio[clip.key], more])
+            for clip in own
+        }
+        root, owner = (Path(shared), digest_of(os.fsencode(folder.absolute()))) if shared else (folder, "")
+        stores[name] = Store(root, _settled(extractor, own, pins), own, keys, runner.digests, owner)
+    title = f"{title} ({', '.join(extractors)})"
+    if runner.run(title, [task for store in stores.values() for task in store.tasks()]):
+        for store in stores.values():
+            store.refresh()
+    else:
+        runner.say(f"  {title}: up to date")
+    for name, store in stores.items():
+        _discard_all_but(store, experiment.feats / name)
+    indices = [_index_task(data, extractors[name], store, experiment.feats / name) for name, store in stores.items()]
+    runner.run("index", indices, here=True, quiet=True)

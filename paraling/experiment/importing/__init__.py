@@ -1,0 +1,1 @@
+"""Stage 1's first half: from a corpus to data/all."""

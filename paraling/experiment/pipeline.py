@@ -1,0 +1,90 @@
+"""A whole experiment in one call: the steps that a recipe's run.sh lists."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from paraling.engine.jobs import JobOptions
+from paraling.engine.runner import Runner, Say, say_aloud, say_nothing
+from paraling.errors import UserError
+from paraling.experiment.importing.corpus import IMPORT_CORPUS
+from paraling.experiment.launch import STAGES, Launch
+from paraling.experiment.python_input import save_frame, settings_from_python
+from paraling.experiment.results import Results
+from paraling.experiment.stages.classifiers import TRAIN_SVM
+from paraling.experiment.stages.dnns import TRAIN_DNN
+from paraling.experiment.stages.export import EXPORT_MODEL
+from paraling.experiment.stages.features import MAKE_FRAME_FEATS, MAKE_UTTERANCE_FEATS
+from paraling.experiment.stages.folds import MAKE_FOLDS
+from paraling.experiment.stages.fusion import FUSE
+from paraling.experiment.stages.pooling import MAKE_FITTED_FEATS
+from paraling.experiment.stages.posteriors import COMPUTE_POSTERIORS
+from paraling.experiment.stages.reporting import MAKE_REPORT
+from paraling.experiment.stages.scores import SCORE
+from paraling.experiment.stages.speakers import CLUSTER_SPEAKERS
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+PIPELINE = (
+    (1, "Prepare", IMPORT_CORPUS),
+    (1, "Audit and folds", MAKE_FOLDS),
+    (2, "Frame features", MAKE_FRAME_FEATS),
+    (3, "Utterance features", MAKE_UTTERANCE_FEATS),
+    (4, "Test speakers", CLUSTER_SPEAKERS),
+    (5, "Frame DNNs", TRAIN_DNN),
+    (5, "Frame posteriors", COMPUTE_POSTERIORS),
+    (6, "Fitted features", MAKE_FITTED_FEATS),
+    (7, "SVMs", TRAIN_SVM),
+    (8, "Fusion", FUSE),
+    (9, "Scores", SCORE),
+    (9, "Report", MAKE_REPORT),
+    (10, "Model", EXPORT_MODEL),
+)
+
+
+def run_stages(launch: Launch, say: Say) -> None:
+    """Within `launch.started`."""
+    if 1 in launch.stages and not launch.call.corpus:
+        raise UserError("Give the corpus with --corpus.")
+    for stage, title, step in PIPELINE:
+        if stage in launch.stages:
+            say(f"Stage {stage}: {title}")
+            others = {"corpus": Path(launch.call.corpus)} if step is IMPORT_CORPUS else {}
+            step.run(launch.experiment, launch.work_dir, say, True, **others)
+
+
+def run(
+    corpus: "DataFrame | str | os.PathLike[str] | None",
+    work_dir: str | os.PathLike[str],
+    *,
+    stage: int = 0,
+    stop_stage: int = STAGES[-1],
+    verbose: bool = True,
+    **options: object,
+) -> Results:
+    """Runs an experiment, as `run.sh` does, and redoes only what is missing or outdated.
+
+    `corpus` is a DataFrame with the columns `path`, `speaker` and `label`, or whatever `--corpus` takes. A DataFrame's
+    paths start from the current folder. `options` are `run.sh`'s, with underscores; each is text, a number, a bool, a
+    path or a list. A fault in the corpus or the options raises `paraling.UserError`.
+    """
+    say, settings = say_aloud if verbose else say_nothing, settings_from_python(options)
+    is_frame = not (corpus is None or isinstance(corpus, str | os.PathLike))
+    if is_frame and not settings.texts.get("audio_root"):
+        settings = settings.but(audio_root=os.getcwd())
+    path = None if is_frame or corpus is None else Path(corpus)
+    launch = Launch.plan(settings, Path(work_dir), path, stage, stop_stage)
+    if is_frame:
+        table = launch.experiment.data / "given/table.csv"
+        launch = replace(launch, call=msgspec.structs.replace(launch.call, corpus=str(table)))
+    with launch.started(say):
+        if is_frame:
+            save_frame(
+                corpus, table, Runner("run", launch.experiment.data, launch.experiment.settings[JobOptions], say)
+            )
+        run_stages(launch, say)
+        return Results(launch.work_dir, scored=stop_stage >= 9)

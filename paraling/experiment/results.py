@@ -1,0 +1,110 @@
+"""An experiment's results, for Python."""
+
+import os
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from paraling.engine.digests import Digests
+from paraling.engine.tasks import RECORDS, follow_move, read_record, records_in
+from paraling.errors import UserError, some_of
+from paraling.evaluation.results import Result
+from paraling.evaluation.scores import Predictions
+from paraling.evaluation.tables import SHOWN, prediction_rows, score_rows, score_values
+from paraling.experiment.collecting import collect_result, test_paths
+from paraling.experiment.layout import Experiment, model_folder
+from paraling.formats.tables import aligned
+from paraling.model.store import FUSION, MANIFEST
+from paraling.settings import Settings
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from paraling.model.predictor import Model
+
+
+def _read_scored(exp: Path) -> tuple[list[Result], dict[str, str]]:
+    """All that stage 9 scored, and each test utterance's path. Its record says what that was."""
+    if not (record := read_record(exp / RECORDS / "score.json")) or not record.version:
+        raise UserError(f"{exp} has no results. Run it to stage 9.")
+    files = {Path(os.path.normpath(exp / name)): digest for name, digest in record.inputs}
+    for path, made in (each for folder in {file.parent for file in files} for each in records_in(folder)):
+        follow_move(path, made)
+    digests = Digests(exp / "log/digests.json")
+    if changed := [file for file, digest in files.items() if digests(str(file)) != digest]:
+        raise UserError(f"The results in {exp} are out of date: {changed[0]} has changed since. Run stage 9 again.")
+    experiment = Experiment(Settings({}), data=next(iter(files)).parent, exp=exp)
+    folds, tested = {fold.name: fold for fold in experiment.all_folds}, defaultdict(list)
+    for file in files:
+        if file.suffix == ".json":  # <target>/<fold>/systems/<system>.json
+            tested[file.parts[-4], file.stem].append(folds[file.parts[-3]])
+    results = [collect_result(experiment, target, system, own) for (target, system), own in tested.items()]
+    return results, test_paths({fold for own in tested.values() for fold in own})
+
+
+class Results:
+    """What a run found. Scores and predictions are read at once, so a later run in the same folder leaves them be."""
+
+    def __init__(self, work_dir: Path, scored: bool = True, exp: Path | None = None) -> None:
+        self.work_dir, self._exp = work_dir, exp or work_dir / "exp"
+        self._results, self._paths = _read_scored(self._exp) if scored else ([], {})
+        self._models = {path.parent: path.read_bytes() for path in self._exp.glob(f"[!.]*/model/**/{MANIFEST}")}
+
+    def __repr__(self) -> str:
+        lines = aligned(score_rows(self._results, SHOWN), 2) if self._results else ["no scores yet"]
+        return "\n".join([f"Results in {self.work_dir}", *lines])
+
+    @property
+    def report(self) -> Path:
+        """The HTML page."""
+        return self._exp / "report.html"
+
+    @property
+    def scores(self) -> "DataFrame":
+        """A row for each target and system, as in results.csv."""
+        from pandas import DataFrame
+
+        return DataFrame(map(score_values, self._scored()))
+
+    def _scored(self) -> list[Result]:
+        if not self._results:
+            raise UserError("This run stopped before stage 9, so it has no scores.")
+        return self._results
+
+    def answers(self, target: str = "label", system: str = FUSION) -> Predictions:
+        """A system's test answers as arrays, with the truth and the speakers."""
+        for result in self._scored():
+            if (result.target, result.system) == (target, system):
+                return result.predictions
+        targets, systems = (
+            dict.fromkeys(getattr(each, name) for each in self._results) for name in ("target", "system")
+        )
+        raise UserError(
+            f"{self._exp} has no system {system} for {target}. Its targets are {', '.join(targets)}, "
+            f"and its systems {', '.join(systems)}."
+        )
+
+    def predictions(self, target: str = "label", system: str = FUSION) -> "DataFrame":
+        """`utt`, `path`, `prediction` and each class's probability, as in <target>/predictions/<system>.csv."""
+        from pandas import DataFrame
+
+        header, *rows = prediction_rows(self.answers(target, system), self._paths)
+        return DataFrame(rows, columns=header)
+
+    def model(self, target: str = "label", task: str = "", device: Literal["auto", "cpu", "cuda"] = "auto") -> "Model":
+        """The model that this run exported."""
+        from paraling.model.predictor import Model
+
+        folder = self._exp / target / model_folder(task)
+        if folder not in self._models:
+            others = f"It has {some_of(self._models)}." if self._models else "Run it to stage 10."
+            raise UserError(f"This run has no model in {folder}. {others}")
+        if not (folder / MANIFEST).is_file() or (folder / MANIFEST).read_bytes() != self._models[folder]:
+            raise UserError(f"A later run has replaced the model in {folder}. Give each run its own work_dir.")
+        return Model(folder, device)
+
+
+def load_results(work_dir: str | os.PathLike[str]) -> Results:
+    """Those of a finished run, however it was started. Its exp/ folder will also do."""
+    folder = Path(os.path.abspath(work_dir))
+    return Results(folder) if (folder / "exp").is_dir() else Results(folder.parent, exp=folder)

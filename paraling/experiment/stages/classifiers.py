@@ -1,0 +1,102 @@
+"""Stage 7: each stream's classifier, and its answers for the test set and for held-out training speakers."""
+
+from functools import cache, partial
+from pathlib import Path
+
+from paraling.corpus.data_dir import DataDir, TrainingSet, number_by_appearance
+from paraling.engine.runner import Runner
+from paraling.engine.tasks import Task
+from paraling.evaluation.results import Summary
+from paraling.experiment.groups import STREAM_GROUPS
+from paraling.experiment.layout import Experiment, Fold
+from paraling.experiment.options import Seed
+from paraling.experiment.step import Step, archive_files
+from paraling.experiment.system_files import SystemFiles
+from paraling.experiment.voice_files import read_voices, voice_files
+from paraling.formats.archive import Archive
+from paraling.formats.tables import read_lines, write_lines
+from paraling.learners.svm import SvmOptions
+from paraling.model.classifier import MemberData, StreamClassifier
+from paraling.model.store import GLOBAL
+from paraling.speakers.options import StandardizeOptions
+from paraling.streams.base import Member, Stream
+
+
+def _member_data(member: Member, everyone: TrainingSet, found: DataDir | None) -> MemberData:
+    archives = {size: Archive(scp) for size, scp in member.vectors.items()}
+    train = everyone.among(archives[min(archives)]) if member.is_partial else everyone
+    return MemberData(
+        train,
+        ((size, archive.stack(train.utterances)) for size, archive in archives.items()),
+        number_by_appearance(found.column("train_utt2spk", train.utterances)) if found else None,
+    )
+
+
+def _train_stream(experiment: Experiment, stream: Stream, target: str, fold: Fold, out: Path) -> None:
+    settings, found = experiment.settings, experiment.speakers(fold)
+    everyone, test_ids = fold.train.training_set(target), fold.test.utterances
+    members = stream.members(experiment.places(target, fold))
+    voices, source = None, "none"
+    if experiment.needs_speakers:
+        voices, source = read_voices(found, test_ids), read_lines(found.path / "source")[0]
+    classifier, held_out = StreamClassifier.fit(
+        everyone,
+        {each.name: _member_data(each, everyone, found if source == "cluster" else None) for each in members},
+        settings[StandardizeOptions],
+        settings[SvmOptions],
+        settings[Seed].seed,
+        stream.leanings(len(everyone.target.outputs)),
+    )
+    vectors = {member.name: Archive(member.vectors[classifier.size]).stack(test_ids) for member in members}
+    alone, test = classifier.judge(vectors), classifier.judge(vectors, voices)
+
+    train, validations = held_out.train, held_out.validations
+    by_speaker, by_conditions = (
+        float(each.sum()) / max(len(test_ids), 1) for each in (test.by_speaker, test.by_conditions)
+    )
+    summary = Summary(
+        cv_uar=train.target.score(train.labels, held_out.by_speaker),
+        test_speakers=source if by_speaker or by_conditions else "none",
+        chosen=[each.chosen[-1] for each in validations],
+        tried=[point for each in validations for point in each.tried],
+        by_speaker=by_speaker,
+        by_conditions=by_conditions,
+    )
+    SystemFiles(out, stream.name).write((test_ids, test.posteriors), (train.utterances, held_out.by_speaker), summary)
+    summary = Summary(train.target.score(train.labels, held_out.alone), chosen=[each.chosen[0] for each in validations])
+    SystemFiles(out, stream.name + GLOBAL).write(
+        (test_ids, alone.posteriors), (train.utterances, held_out.alone), summary
+    )
+    classifier.save(out / f"{stream.name}.npz")
+    write_lines(out / f"{stream.name}.classes", everyone.target.outputs)
+
+
+def train_classifiers(experiment: Experiment, runner: Runner) -> None:
+    options = [experiment.settings[group] for group in (StandardizeOptions, SvmOptions, Seed)]
+    tasks, files_of_vectors = [], cache(partial(archive_files, runner))
+    for target, fold in experiment.runs():
+        inputs = [*fold.train.training_files(target), *fold.test.files()]
+        if experiment.needs_speakers:
+            found = experiment.speakers(fold)
+            inputs += [*voice_files(found), found.path / "train_utt2spk", found.path / "source"]
+        for name, stream in experiment.fused_in(fold).items():
+            scps = [
+                scp for member in stream.members(experiment.places(target, fold)) for scp in member.vectors.values()
+            ]
+            tasks.append(
+                Task(
+                    experiment.systems(target, fold),
+                    name,
+                    partial(_train_stream, experiment, stream, target, fold),
+                    inputs + [file for scp in scps for file in files_of_vectors(scp)],
+                    [*options, stream.options] if stream.sizes() else options,
+                    weight=1 + len(scps),
+                    code=[stream],
+                )
+            )
+    runner.run("SVMs", tasks)
+
+
+TRAIN_SVM = Step(
+    "train_svm", train_classifiers, "data feats exp", [StandardizeOptions, SvmOptions, Seed, *STREAM_GROUPS]
+)

@@ -1,0 +1,127 @@
+"""Stage 10: a fold's fitted parts, saved as a model."""
+
+import shutil
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from paraling.engine.runner import Runner
+from paraling.engine.tasks import Task
+from paraling.errors import UserError
+from paraling.experiment.expectation import expectation_files, expected_score
+from paraling.experiment.extraction import extract
+from paraling.experiment.groups import ALL_GROUPS, as_flags, other_options
+from paraling.experiment.layout import FINAL, Experiment, Fold, model_folder
+from paraling.experiment.options import ExportOptions
+from paraling.experiment.outdated import model_task_name
+from paraling.experiment.stages.classifiers import TRAIN_SVM
+from paraling.experiment.stages.dnns import TRAIN_DNN
+from paraling.experiment.stages.fusion import FUSE
+from paraling.experiment.stages.pooling import MAKE_FITTED_FEATS
+from paraling.experiment.stages.posteriors import COMPUTE_POSTERIORS
+from paraling.experiment.stages.speakers import CLUSTER_SPEAKERS
+from paraling.experiment.step import Step
+from paraling.experiment.system_files import SystemFiles
+from paraling.formats.tables import read_lines
+from paraling.learners.fusion import Fusion
+from paraling.model.classifier import StreamClassifier
+from paraling.model.store import FORMAT_VERSION, FUSION, GLOBAL, Manifest, write_manifest
+from paraling.model.streams import licences_of, save_stream
+from paraling.speakers.model import SpeakerModel
+from paraling.version import __version__
+
+CORPUS_LIMIT = "The licence of the training corpus applies, and the model holds statistics of its recordings."
+FITTING = (CLUSTER_SPEAKERS, TRAIN_DNN, COMPUTE_POSTERIORS, MAKE_FITTED_FEATS, TRAIN_SVM, FUSE)
+
+
+def _speaker_files(experiment: Experiment, fold: Fold) -> list[Path]:
+    return SpeakerModel.files_in(experiment.speakers(fold).path) if experiment.needs_speakers else []
+
+
+def _write_model(experiment: Experiment, target: str, fold: Fold, out: Path) -> None:
+    systems, train = experiment.systems(target, fold), fold.train.training_set(target)
+    streams, fused = experiment.streams_for(fold), list(SystemFiles(systems, FUSION).summary().weights)
+    for path in systems / f"{FUSION}.npz", systems / f"{FUSION}{GLOBAL}.npz", *_speaker_files(experiment, fold):
+        shutil.copyfile(path, out / path.name)
+    weights = sum(Fusion.load(out / f"{name}.npz").weights for name in (FUSION, FUSION + GLOBAL))
+    weighted = [name for name, weight in zip(fused, np.array(weights), strict=True) if weight]
+    needed = {*weighted, *SpeakerModel.load(out).views()}
+
+    entries, licences = {}, [CORPUS_LIMIT]
+    for name in (name for name in streams if name in needed):
+        # One that is not fused only helps to find speakers.
+        classifier = StreamClassifier.load(systems / f"{name}.npz") if name in fused else None
+        size = classifier.size if classifier else 0
+        entries[name] = save_stream(streams[name], experiment.places(target, fold), size, experiment.pins(), out)
+        licences += licences_of(streams[name], entries[name])
+        if classifier:
+            classifier.save(out / name / "svm.npz")
+    manifest = Manifest(
+        format_version=FORMAT_VERSION,
+        written_by=f"paraling {__version__}",
+        target=target,
+        task=fold.task,
+        classes=train.target.outputs,
+        trained_on={"utterances": len(train.utterances), "speakers": int(train.speakers.max()) + 1},
+        expected={system: expected_score(experiment, target, fold, system) for system in (FUSION, FUSION + GLOBAL)},
+        licences=list(dict.fromkeys(licences)),
+        streams=entries,
+        fused=fused,
+        caveats=read_lines(experiment.data / "caveats.txt"),
+        needs_transcripts=fold.train.has("text") and any(streams[name].reads_text for name in weighted),
+    )
+    write_manifest(out, manifest)
+
+
+def _model_task(experiment: Experiment, target: str, fold: Fold) -> Task:
+    systems, streams = experiment.systems(target, fold), experiment.fused_in(fold)
+    inputs = [systems / f"{name}.npz" for name in (FUSION, FUSION + GLOBAL, *streams)]
+    inputs += [*_speaker_files(experiment, fold), *fold.train.training_files(target)]
+    inputs += expectation_files(experiment, target, fold)
+    make = partial(_write_model, experiment, target, fold)
+    within = model_folder(fold.task).as_posix()
+    return Task(
+        experiment.exp / target, model_task_name(fold.task), make, inputs, code=list(streams.values()), within=within
+    )
+
+
+def _refuse_other_options(experiment: Experiment, runner: Runner) -> None:
+    """The model states its expected score, so it must follow the protocol that was scored."""
+    if differing := other_options(runner.lineage.options, experiment.settings):
+        raise UserError(f"The scores were made with {as_flags(differing)}. Give the same options, or run all stages.")
+
+
+def _fit_on_everything(experiment: Experiment, runner: Runner) -> list[Fold]:
+    final = replace(experiment, settings=experiment.settings.but(folds=FINAL))
+    for name, stream in final.streams_for(final.folds[0]).items():
+        if stream is not final.streams[name]:
+            extract(final, runner, "vectors", stream.extractors())
+    for step in FITTING:
+        step.run(final, runner.home, runner.say, notes=False)
+    runner.forget_lineage()
+    return final.folds
+
+
+def export_models(experiment: Experiment, runner: Runner) -> None:
+    if (source := experiment.settings[ExportOptions].export_from) == "none":
+        return
+    if unfit := [name for name, stream in experiment.streams.items() if not stream.takes_new_audio()]:
+        runner.say(f"  No model: {', '.join(unfit)} reads files of yours, which new audio will not have.")
+        return
+    runner.require(experiment.exp / "results.csv")
+    _refuse_other_options(experiment, runner)
+    if source == "all":
+        folds = _fit_on_everything(experiment, runner)
+    elif not (folds := experiment.test_folds[source - 1 : source]):
+        raise UserError(f"--export-from: there is no fold {source}.")
+    tasks = [_model_task(experiment, target, fold) for target in experiment.targets for fold in folds]
+    for path in (path for task in tasks for path in task.inputs):
+        runner.require(Path(path))
+    _refuse_other_options(experiment, runner)
+    runner.run("model", tasks, here=True)
+    runner.say("\n".join(f"  {(task.folder / task.within).absolute()}" for task in tasks))
+
+
+EXPORT_MODEL = Step("export_model", export_models, "data feats exp", ALL_GROUPS)

@@ -1,0 +1,47 @@
+"""A step of an experiment. A recipe, the step's own script and `paraling.run` all run it in this one way."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from paraling.engine.jobs import JobOptions
+from paraling.engine.lineage import Lineage
+from paraling.engine.runner import Runner, Say, say_aloud
+from paraling.experiment.groups import as_flags, other_options
+from paraling.experiment.layout import Experiment
+from paraling.formats.archive import Archive
+from paraling.types import Options
+
+OWN_FOLDERS = ("data", "feats", "exp")
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str  # of its script and its logs
+    function: Callable[..., None]  # of an Experiment, a Runner, and by name any folder that is not OWN_FOLDERS
+    folders: str  # the names of those that it takes, with its output last
+    groups: Sequence[type[Options]] = ()  # the options that its script takes
+
+    @property
+    def output(self) -> str:
+        return self.folders.split()[-1]
+
+    def run(self, experiment: Experiment, home: Path, say: Say = say_aloud, notes: bool = True, **others: Path) -> None:
+        """The caller holds the lock of its output. With `notes`, it says how its inputs differ from today's."""
+
+        def note(lineage: Lineage) -> None:
+            if differing := other_options(lineage.options, experiment.settings):
+                say(f"  note: the inputs were made with {as_flags(differing)}")
+            if steps := lineage.steps_of_other_code():
+                say(
+                    f"  note: the code of {', '.join(steps)} has changed since it ran. A run without --stage redoes it."
+                )
+
+        output = others.get(self.output) or getattr(experiment, self.output)
+        runner = Runner(self.name, output, experiment.settings[JobOptions], say, home, note if notes else None)
+        self.function(experiment, runner, **others)
+
+
+def archive_files(runner: Runner, scp: Path) -> list[Path]:
+    """An scp that an earlier step made, and its arks."""
+    return [runner.require(scp), *Archive(scp).arks()]

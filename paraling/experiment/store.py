@@ -1,0 +1,179 @@
+"""Features by the content of their audio and the fingerprint of their extractor, so that none is computed twice.
+
+<store>/<fingerprint>/ holds batches. Each has an ark for each output, and an index by clip in <batch>.json.
+"""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from paraling.engine.code import fingerprint, modules_of
+from paraling.engine.digests import Digests, digest_of
+from paraling.engine.tasks import Task, as_recorded, records_in
+from paraling.errors import UserError, some_of
+from paraling.experiment.shards import Shards, files_of
+from paraling.formats.archive import ArchiveWriter
+from paraling.formats.audio import AudioSource
+from paraling.formats.state import load_state, save_state
+from paraling.formats.tables import write_lines, write_table
+from paraling.frames.base import Clip, Extractor, Outputs, batches
+from paraling.settings import path_options
+from paraling.streams.base import PRECOMPUTED
+
+FINGERPRINT = "[0-9a-f]{16}"
+
+
+class Batch(msgspec.Struct):
+    offsets: dict[str, dict[str, int]] = {}  # by output and key
+    lines: dict[str, dict[str, list[str]]] = {}
+    columns: list[str] = []  # the outputs that have a file of names
+
+
+def audio_key(source: AudioSource, digests: Digests) -> str:
+    """Where its files lie makes no difference, unless a command names them."""
+    found = [digests(os.path.abspath(file)) for file in files_of(source)]
+    if None in found:
+        raise UserError(f"wav.scp: no audio file at {source.location}.")
+    place = source.location if source.is_command else source.location.removeprefix(source.file)
+    return digest_of([found, place, source.start, source.end, source.channel])
+
+
+def extractor_fingerprint(extractor: Extractor, digests: Digests) -> str:
+    """Of its code, its settled options, and the content of the files that they name."""
+    options = as_recorded([extractor.options]) | {"device": extractor.options.uses_gpu()}
+    options |= {name: "" for name in path_options([extractor.options_type]) if os.path.exists(options[name])}
+    files = {file: digests(os.path.abspath(file)) for file in extractor.files()}
+    if missing := [file for file, digest in files.items() if not digest]:
+        raise UserError(f"No such file: {some_of(missing)}.")
+    code = type(extractor).__name__, fingerprint(modules_of([extractor]))
+    return digest_of([code, options, [(os.fsencode(file.name), digest) for file, digest in files.items()]])
+
+
+def _extracted(extractor: Extractor, clips: list[Clip]) -> Iterator[tuple[Clip, Outputs]]:
+    """Those that fail are reported together, at the end."""
+    problems = []
+    for batch in batches(map(replace, clips), extractor.batch):  # copies, to let their audio go
+        try:
+            yield from zip(batch, extractor.extract_many(batch), strict=True)
+        except UserError as error:
+            problems.append(f"utterance {batch[0].key}: {error}" if len(batch) == 1 else str(error))
+    if problems:
+        raise UserError("\n".join(problems))
+
+
+def _write_batch(
+    extractor: Extractor, precomputed: Path | None, clips: list[Clip], keys: dict[str, str], name: str, out: Path
+) -> None:
+    if precomputed:
+        extractor.restore(load_state(precomputed))
+    extractor.prepare()
+    batch = Batch()
+    writers: dict[str, ArchiveWriter] = {}
+    with ExitStack() as stack:
+        for clip, outputs in _extracted(extractor, clips):
+            for output, value in outputs.items():
+                if isinstance(value, list):
+                    batch.lines.setdefault(output, {})[keys[clip.key]] = value
+                    continue
+                if output not in writers:
+                    writers[output] = stack.enter_context(ArchiveWriter(out / f"{name}.{output}.scp"))
+                batch.offsets.setdefault(output, {})[keys[clip.key]] = writers[output].write(clip.key, value)
+    for writer in writers.values():
+        writer.scp.unlink()  # the index has no path, and so may move
+    for output, columns in extractor.columns().items():
+        write_lines(out / f"{name}.{output}.columns", columns)
+        batch.columns.append(output)
+    (out / f"{name}.json").write_bytes(msgspec.json.encode(batch))
+
+
+def _write_precomputed(extractor: Extractor, name: str, out: Path) -> None:
+    save_state(out / f"{name}.npz", extractor.precomputed())
+
+
+class Store:
+    """One extractor's features for some clips."""
+
+    def __init__(
+        self, root: Path, extractor: Extractor, clips: list[Clip], keys: dict[str, str], digests: Digests, owner: str
+    ) -> None:
+        """`keys` is by utterance. `owner` goes into the names of batches, so that two runs never write one."""
+        self.folder = root.absolute() / extractor_fingerprint(extractor, digests)
+        self.extractor, self.clips, self.keys, self.digests, self.owner = extractor, clips, keys, digests, owner
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.batches: dict[str, Batch] = {}  # those that are intact, and have a wanted key
+        self.batch_of: dict[str, str] = {}
+        self.precomputed: Path | None = None
+        wanted = set(self.keys.values())
+        for path, record in records_in(self.folder):
+            record.folder = str(self.folder)
+            if path.stem.startswith("precomputed"):
+                if not self.precomputed and record.is_intact(self.digests):
+                    self.precomputed = self.folder / f"{path.stem}.npz"
+                continue
+            with suppress(FileNotFoundError, msgspec.DecodeError):
+                batch = msgspec.json.decode((self.folder / f"{path.stem}.json").read_bytes(), type=Batch)
+                if (found := wanted & batch.offsets["feats"].keys()) and record.is_intact(self.digests):
+                    self.batches[path.stem] = batch
+                    self.batch_of |= dict.fromkeys(found, path.stem)
+                    wanted -= found
+
+    def tasks(self) -> list[Task]:
+        """For what it lacks."""
+        lacking = {
+            self.keys[clip.key]: clip for clip in reversed(self.clips) if self.keys[clip.key] not in self.batch_of
+        }
+        shards, tasks = Shards(list(lacking.values())[::-1]), []
+        for shard, clips in shards.clips.items():
+            keys = {clip.key: self.keys[clip.key] for clip in clips}
+            name = f"batch-{digest_of([sorted(keys.values()), self.owner])}"
+            make = partial(_write_batch, self.extractor, self.precomputed, clips, keys, name)
+            tasks.append(self._task(name, make, shards.seconds(shard) * self.extractor.cost))
+        if self.extractor.precomputes and not self.precomputed:
+            name = f"precomputed{self.owner}"
+            tasks.append(self._task(name, partial(_write_precomputed, self.extractor, name), 1))
+        return tasks
+
+    def _task(self, name: str, make: Callable[[Path], None], weight: float) -> Task:
+        options = self.extractor.options  # the folder's name stands for them
+        return Task(
+            self.folder,
+            name,
+            make,
+            options=[options],
+            unused=options.__struct_fields__,
+            weight=weight,
+            code=[self.extractor],
+        )
+
+    def files(self) -> list[Path]:
+        """All that `write_index` reads or points to."""
+        arks = [
+            self.folder / f"{name}.{output}.ark" for name, batch in self.batches.items() for output in batch.offsets
+        ]
+        return [*arks, *(self.folder / f"{name}.json" for name in self.batches), *filter(None, [self.precomputed])]
+
+    def write_index(self, out: Path) -> None:
+        """An scp by utterance for each array, a table for each text, and the names of the columns."""
+        name, first = next(iter(self.batches.items()))
+        found = [(utterance, key, self.batch_of[key]) for utterance, key in sorted(self.keys.items())]
+        for output in first.offsets:
+            places = {
+                u: f"{self.folder}/{at}.{output}.ark:{self.batches[at].offsets[output][key]}" for u, key, at in found
+            }
+            write_table(out / f"{output}.scp", places)
+        for output in first.lines:
+            write_lines(
+                out / output, (f"{u} {line}" for u, key, at in found for line in self.batches[at].lines[output][key])
+            )
+        for output in first.columns:
+            shutil.copyfile(self.folder / f"{name}.{output}.columns", out / f"{output}.columns")
+        if self.precomputed:
+            shutil.copyfile(self.precomputed, out / PRECOMPUTED)

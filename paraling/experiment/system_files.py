@@ -1,0 +1,43 @@
+"""A system's files in one fold: test posteriors, out-of-fold posteriors, and what was chosen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from paraling.evaluation.results import Summary
+from paraling.formats.archive import write_archive
+from paraling.types import Floats
+
+
+@dataclass(frozen=True)
+class SystemFiles:
+    folder: Path
+    name: str
+
+    @property
+    def test(self) -> Path:
+        return self.folder / f"{self.name}.test.scp"
+
+    @property
+    def cv(self) -> Path:
+        return self.folder / f"{self.name}.cv.scp"
+
+    @property
+    def json(self) -> Path:
+        return self.folder / f"{self.name}.json"
+
+    def all(self) -> list[Path]:
+        return [
+            self.json,
+            *(scp.with_suffix(suffix) for scp in (self.test, self.cv) for suffix in (".scp", ".ark")),
+        ]
+
+    def summary(self) -> Summary:
+        return msgspec.json.decode(self.json.read_bytes(), type=Summary)
+
+    def write(self, test: tuple[Sequence[str], Floats], cv: tuple[Sequence[str], Floats], summary: Summary) -> None:
+        write_archive(self.test, zip(*test, strict=True))
+        write_archive(self.cv, zip(*cv, strict=True))
+        self.json.write_bytes(msgspec.json.format(msgspec.json.encode(summary)))

@@ -1,1 +1,0 @@
-"""From audio to frames, and from frames to one vector an utterance."""

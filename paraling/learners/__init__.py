@@ -1,0 +1,1 @@
+"""From utterance vectors to posteriors: SVMs, calibration and fusion."""

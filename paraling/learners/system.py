@@ -1,0 +1,191 @@
+"""A stream's classifiers: one for utterances judged alone and, where it helps, one for speakers."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+from msgspec import Struct
+
+from paraling.corpus.data_dir import TrainingSet
+from paraling.corpus.people import share_between_speakers
+from paraling.corpus.splits import held_out_masks
+from paraling.learners.criteria import Evidence
+from paraling.learners.selection import Classifier, Search, Trial
+from paraling.learners.svm import SvmOptions
+from paraling.learners.trust import Trust
+from paraling.speakers.conditions import Conditions
+from paraling.speakers.options import StandardizeOptions
+from paraling.speakers.standardize import HARMLESS_SHARE, RUINOUS_SHARE, Standardizer, refuse_ruinous_standardisation
+from paraling.speakers.voices import Voices
+from paraling.types import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """Posteriors, and for each utterance how far it was standardised by its speaker, and by its conditions."""
+
+    posteriors: Floats
+    by_speaker: Floats
+    by_conditions: Floats
+
+    @classmethod
+    def mean(cls, parts: Sequence["Judgement"]) -> "Judgement":
+        return cls(*(np.mean([getattr(part, field.name) for part in parts], axis=0) for field in fields(cls)))
+
+
+@dataclass(frozen=True)
+class System:
+    size: int  # of the stream's features; 0 if it has only one
+    standardizer: Standardizer
+    alone: Classifier
+    by_speaker: Classifier | None
+    trust: Trust
+    adapts: bool = False  # to foreign conditions, which presumes that their speakers cover the classes
+    plain: bool = False  # true speakers who cover the classes need no shrinkage, which guards against the opposite
+
+    def judge(self, vectors: Floats, voices: Voices | None = None) -> Judgement:
+        """Without `voices`, each utterance is judged alone."""
+        unused: Floats = np.zeros(len(vectors))
+        foreign = unused
+        if voices and (conditions := voices.conditions):
+            enough = np.bincount(conditions.groups)[conditions.groups] >= len(self.trust.typical)
+            foreign = conditions.foreign * enough * self.adapts
+            voices = replace(voices, conditions=(conditions := Conditions(conditions.groups, foreign)))
+            vectors = self.standardizer.adapted(vectors, conditions)
+        alone = self.alone.posteriors(scaled := self.standardizer.globally(vectors))
+        if voices is None or self.by_speaker is None or not len(vectors):
+            return Judgement(alone, unused, foreign)
+        trust, even = self.trust(alone, voices)
+        if foreign.any():  # a foreign group has been standardised as if it were one speaker
+            alone = _blend(alone, self.by_speaker.posteriors(scaled), foreign)
+        scaled = self.standardizer.by_speaker(vectors, voices.speakers, shrinkage=1 - self.plain * even)
+        return Judgement(_blend(alone, self.by_speaker.posteriors(scaled), trust), trust, foreign)
+
+
+def _blend(alone: Floats, by_speaker: Floats, trust: Floats) -> Floats:
+    return alone + trust[:, None] * (by_speaker - alone)
+
+
+class Point(Struct):
+    """A setting that was cross-validated, and its UAR."""
+
+    standardize: str
+    size: int
+    c: float
+    uar: float
+
+
+@dataclass(frozen=True)
+class Validation:
+    scored: Bools  # the training utterances that were held out, and so have posteriors here
+    alone: Floats
+    posteriors: Floats
+    chosen: list[Point]  # for utterances alone, then for speakers if that was chosen
+    tried: list[Point]
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """A size and a standardisation, at its chosen C."""
+
+    size: int
+    vectors: Floats
+    scaler: Standardizer
+    trial: Trial
+    classifier: Classifier
+
+
+class _Training:
+    def __init__(
+        self,
+        train: TrainingSet,
+        found_speakers: Ints | None,
+        standardize: StandardizeOptions,
+        svm: SvmOptions,
+        seed: int,
+        leanings: Floats | None,
+    ) -> None:
+        self.train, self.standardize, self.svm, self.seed, self.leanings = train, standardize, svm, seed, leanings
+        self.held_out = held_out_masks(train, svm.inner_folds, np.random.default_rng(seed))
+        self.scored = np.any(self.held_out, axis=0)
+        self.evidence = Evidence(train.labels[self.scored], train.speakers[self.scored])
+        self.share = share_between_speakers(train.speakers, train.labels)
+        self.plain = found_speakers is None and self.share <= HARMLESS_SHARE
+        blind = found_speakers if standardize.standardize == "auto" else None
+        self.tested_speakers = train.speakers if blind is None else blind
+        self.deciding = "speaker" if standardize.standardize == "speaker" else "global"
+        self.tried: list[Point] = []
+
+    def point(self, kind: str, size: int, c: float, posteriors: Floats) -> Point:
+        return Point(kind, size, c, self.train.target.score(self.evidence.labels, posteriors))
+
+    def search(self, kind: str, size: int, vectors: Floats, scaler: Standardizer) -> _Candidate:
+        if kind == "global":
+            scaled, as_tested = scaler.globally(vectors), None
+        else:
+            same = np.array_equal(self.tested_speakers, self.train.speakers)
+            as_tested = None if same else scaler.by_speaker(vectors, self.tested_speakers)
+            last_use = kind != self.deciding
+            scaled = scaler.by_speaker(
+                vectors, self.train.speakers, in_place=last_use, shrinkage=0 if self.plain else 1
+            )
+        done = Search(scaled, self.train, self.held_out, self.svm, self.seed, as_tested, self.leanings)
+        self.tried += [self.point(kind, size, c, trial.posteriors) for c, trial in sorted(done.trials.items())]
+        return _Candidate(size, vectors, scaler, done.best, done.classifier())
+
+    def displaces(self, challenger: Floats, safe: Floats) -> bool:
+        if self.svm.choose == "cautious":
+            return self.evidence.clearly_better(challenger, safe)
+        return self.evidence.merit(challenger) > self.evidence.merit(safe)
+
+    def choose_size(self, candidates: Iterable[tuple[int, Floats]]) -> _Candidate:
+        """The first is the safe one."""
+        searched = (
+            self.search(self.deciding, size, vectors, Standardizer.fit(vectors, self.train.speakers, self.standardize))
+            for size, vectors in candidates
+        )
+        best = next(searched)
+        for candidate in searched:
+            if self.displaces(candidate.trial.posteriors, best.trial.posteriors):
+                best = candidate
+        return best
+
+    def under(self, kind: str, sized: _Candidate) -> _Candidate:
+        return sized if kind == self.deciding else self.search(kind, sized.size, sized.vectors, sized.scaler)
+
+
+def train_system(
+    candidates: Iterable[tuple[int, Floats]],
+    train: TrainingSet,
+    found_speakers: Ints | None,
+    standardize: StandardizeOptions,
+    svm: SvmOptions,
+    seed: int,
+    leanings: Floats | None = None,
+) -> tuple[System, Validation]:
+    """Choose the size among `candidates`, C and the standardisation, all on the training speakers.
+
+    `found_speakers` are the training speakers as blind clustering finds them, or None if test speakers will be known.
+    `auto` standardises held-out utterances by those, so that it pays for clustering errors as the test set will. To
+    save memory, the candidates' vectors may be overwritten.
+    """
+    refuse_ruinous_standardisation(train.speakers, train.labels, standardize, "The label")
+    training = _Training(train, found_speakers, standardize, svm, seed, leanings)
+    sized = training.choose_size(candidates)
+    alone, scored = training.under("global", sized), training.scored
+    posteriors = alone.trial.posteriors
+    trust = Trust.fit(posteriors, train.speakers[scored], standardize.speaker_shrinkage)
+    chosen, by_speaker = [training.point("global", sized.size, alone.trial.c, posteriors)], None
+    harmless = training.share <= HARMLESS_SHARE
+    allowed = standardize.standardize != "global" and training.share <= RUINOUS_SHARE
+    if allowed:
+        candidate = training.under("speaker", sized)
+        trusted, _ = trust(posteriors, Voices(training.tested_speakers[scored]))
+        blended = _blend(posteriors, candidate.trial.posteriors, trusted)
+        wins = not training.displaces(posteriors, blended) if harmless else training.displaces(blended, posteriors)
+        if wins or standardize.standardize == "speaker":
+            posteriors, by_speaker = blended, candidate.classifier
+            chosen.append(training.point("speaker", sized.size, candidate.trial.c, blended))
+    adapts = allowed and standardize.speaker_shrinkage
+    system = System(sized.size, sized.scaler, alone.classifier, by_speaker, trust, adapts, training.plain)
+    return system, Validation(scored, alone.trial.posteriors, posteriors, chosen, training.tried)

@@ -1,0 +1,1 @@
+"""The frame DNN, pretrained encoders, and where they run."""

@@ -1,0 +1,37 @@
+"""The wav2vec 2.0 family, which includes HuBERT and WavLM."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import AutoModel
+
+from paraling.formats.samples import SAMPLE_RATE
+from paraling.networks.pretrained import load_front_end, load_weights
+from paraling.types import Floats, State
+
+
+class Wav2Vec2:
+    longest = 20 * SAMPLE_RATE
+
+    def __init__(
+        self, model: str, config: Any, device: torch.device, dtype: torch.dtype, loader: Any = AutoModel
+    ) -> None:
+        self.normalize = load_front_end(model)
+        self.shape = config.num_hidden_layers, config.hidden_size  # layers and units
+        for_training = ("masked_spec_embed", "wav2vec2.masked_spec_embed")
+        self.network = load_weights(loader, model, for_training, config=config, dtype=dtype).to(device)
+
+    def precomputed(self) -> State:
+        return {}
+
+    def run(self, piece: Floats, **arguments: Any) -> Any:
+        """One piece at a time: many of these models normalise over time, so padding would change the result."""
+        values = self.normalize(piece, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_values
+        return self.network(values.to(self.network.device, self.network.dtype), **arguments)
+
+    def hidden_states(self, pieces: list[Floats]) -> Iterator[Sequence[Tensor]]:
+        """For the embedding and then each layer, the frames of every piece."""
+        states = [torch.cat(self.run(piece, output_hidden_states=True).hidden_states) for piece in pieces]
+        return zip(*states, strict=True)

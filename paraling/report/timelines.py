@@ -1,0 +1,68 @@
+"""Pictures of one recording along time."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from paraling.formats.phones import FILLED_PAUSE, SILENCE, Phone
+from paraling.frames.moments import mean_and_scale
+from paraling.frames.spectral import FRAME_SECONDS
+from paraling.report.plotting import BLUE, GREY, ORANGE, draw_by_class, new_figure, styled
+from paraling.streams.thresholding import threshold_posteriors
+from paraling.types import Floats
+
+STEP = 0.02
+MOST_NAMED_PHONES = 120
+
+
+def _draw_phones(axes: Axes, phones: list[Phone]) -> None:
+    colours = [{SILENCE: GREY, FILLED_PAUSE: ORANGE}.get(phone.label, BLUE) for phone in phones]
+    axes.broken_barh(
+        [(start, end - start) for start, end, _ in phones], (0, 1), facecolors=colours, edgecolor="white", alpha=0.4
+    )
+    for start, end, label in phones if len(phones) <= MOST_NAMED_PHONES else []:
+        axes.text((start + end) / 2, 0.5, label, ha="center", va="center", fontsize=7)
+    axes.set(yticks=[], xlabel="seconds (grey: silence, orange: filled pause)")
+
+
+@styled()
+def utterance_figure(
+    title: str, feats: Floats | None, posteriors: Floats | None, classes: list[str], phones: list[Phone] | None
+) -> Figure:
+    heights = [2.2] * (feats is not None) + [0.6] * bool(phones) + [2.0, 2.0] * (posteriors is not None)
+    figure = new_figure(10, sum(heights) + 0.5 * len(heights) + 0.3)
+    figure.suptitle(title)
+    panels = iter(figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0])
+    timed = []
+    if feats is not None and feats.ndim == 1:
+        (axes := next(panels)).plot(feats, color=BLUE, lw=0.7)
+        axes.set(xlabel="feature", ylabel="value")
+    elif feats is not None:
+        mean, scale = mean_and_scale(feats)
+        extent = (0, FRAME_SECONDS * len(feats), 0, feats.shape[1])
+        timed.append(axes := next(panels))
+        axes.imshow(
+            ((feats - mean) * scale).T, origin="lower", aspect="auto", extent=extent, vmin=-3, vmax=3, cmap="RdBu_r"
+        )
+        axes.set(xlabel="seconds", ylabel="feature, standardised")
+    if phones:
+        timed.append(axes := next(panels))
+        _draw_phones(axes, phones)
+    if posteriors is not None:
+        timed.append(axes := next(panels))
+        draw_by_class(axes, FRAME_SECONDS * np.arange(len(posteriors)), posteriors, classes)
+        axes.set(xlabel="seconds", ylabel="frame posterior")
+        curves = threshold_posteriors(posteriors, STEP).reshape(len(classes), -1).T
+        draw_by_class(axes := next(panels), STEP * np.arange(1, len(curves) + 1), curves, classes, legend=False)
+        axes.set(xlabel="threshold", ylabel="share of frames at or above")
+    for axes in timed[1:]:
+        axes.sharex(timed[0])
+    return figure
+
+
+@styled()
+def windows_figure(title: str, centres: list[float], posteriors: Floats, classes: list[str]) -> Figure:
+    figure = new_figure(10, 3.2)
+    draw_by_class(axes := figure.subplots(), centres, posteriors, classes)
+    axes.set(title=title, xlabel="seconds", ylabel="probability", ylim=(0, 1))
+    return figure

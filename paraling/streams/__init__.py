@@ -1,0 +1,1 @@
+"""From audio or frames to one vector an utterance: a module for each stream."""

@@ -1,0 +1,1 @@
+"""What is predicted: how it is encoded, and how it is scored."""
