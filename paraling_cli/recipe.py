@@ -5,15 +5,19 @@ import select
 import shlex
 import signal
 import sys
+import tempfile
 from pathlib import Path
 
 from paraling.conf import ROOT, defaults
 from paraling.engine.locks import HELD
-from paraling.engine.runner import say_aloud
+from paraling.engine.runner import Caller, say_aloud
 from paraling.experiment.launch import STAGES, Launch, with_absolute_paths
+from paraling.experiment.pipeline import PIPELINE, run_stages
 from paraling_cli.options import Parser, settings_of
+from paraling_cli.step import call_step
 
 LISTED = ("streams", "targets", "folds", "standardize", "test_speakers", "nj", "cmd", "device", "seed")
+END_OF_QUESTION = b"\0--end--\0"
 
 
 def run_parser(program: str, about: str, work_dir: Path | None, corpus_help: str) -> Parser:
@@ -38,12 +42,42 @@ def _recipe_parser(script: Path) -> Parser:
     return run_parser(script.name, "\n".join(about), script.parent, "a copy of the corpus, instead of stage 0")
 
 
-def _answer(commands: str) -> None:
-    print(commands, end="\0", flush=True)
+def _answer(text: str) -> None:
+    sys.stdout.buffer.write(os.fsencode(text) + b"\0")
+    sys.stdout.flush()
+
+
+def _said_if_idle(folder: str, script: str, argv: list[str]) -> str:
+    """What one of our own steps would print, after "idle:", if it has nothing to do; else "run" or "other"."""
+    step = next(
+        (step for _, _, step in PIPELINE if Path(script).resolve() == (ROOT / f"steps/{step.name}.py").resolve()), None
+    )
+    if step is None:
+        return "other"
+    lines: list[str] = []
+    try:
+        os.chdir(folder)
+        call_step(step, None, argv, Caller(say=lines.append, only_asks=True))
+    except (Exception, SystemExit):  # if it is a failure, the step itself will meet it and explain it
+        return "run"
+    return "idle:" + "".join(f"{line}\n" for line in lines)
+
+
+def _answer_questions(questions: int) -> None:
+    """Until nothing reads our output. Starting Python for each step would be most of a run with nothing to do."""
+    watch, waiting = select.poll(), b""
+    watch.register(sys.stdout, select.POLLERR | select.POLLHUP)
+    watch.register(questions, select.POLLIN)
+    while sys.stdout.fileno() not in dict(watch.poll()):
+        waiting += os.read(questions, 1 << 16)
+        if waiting.endswith(END_OF_QUESTION):
+            folder, script, *argv = map(os.fsdecode, waiting.removesuffix(END_OF_QUESTION).split(b"\0"))
+            waiting = b""
+            _answer(_said_if_idle(folder, script, argv))
 
 
 def serve_recipe(script: Path, argv: list[str]) -> None:
-    """Prints shell commands for recipe.sh, and then holds the work directory until nothing reads its output."""
+    """Prints shell commands for recipe.sh, and then holds the work directory and answers its questions."""
     parser = _recipe_parser(script)
     if {"--help", "-h"} & set(argv):
         _answer(f"printf %s {shlex.quote(parser.format_help())}; exit")
@@ -54,26 +88,26 @@ def serve_recipe(script: Path, argv: list[str]) -> None:
     if "cmd" not in (settings := launch.experiment.settings).given and (runner := os.environ.get("train_cmd")):  # noqa: SIM112
         launch.experiment.settings = with_absolute_paths(settings.but(cmd=runner))
     notes: list[str] = []
-    with launch.started(notes.append):
+    with launch.started(notes.append), tempfile.TemporaryDirectory(prefix="paraling-") as folder:
+        os.mkfifo(questions := Path(folder, "questions"))
+        descriptor = os.open(questions, os.O_RDWR)
+        os.environ[HELD] = "\n".join(map(os.path.realpath, launch.folders))
         values = {
             "first_stage": launch.stages.start,
             "last_stage": launch.stages.stop - 1,
             "corpus": launch.call.corpus or "downloads/corpus",
             "work_dir": launch.work_dir,
             "config": launch.conf.relative_to(launch.work_dir),
-            f"export {HELD}": "\n".join(map(os.path.realpath, launch.folders)),
+            "questions": questions,
+            f"export {HELD}": os.environ[HELD],
         }
         commands = [f"{name}={shlex.quote(str(value))}" for name, value in values.items()]
-        _answer("\n".join([*commands, *(f"printf '%s\\n' {shlex.quote(note)}" for note in notes)]))
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # a step that is stopping still needs the lock
-        watch = select.poll()
-        watch.register(sys.stdout, select.POLLERR | select.POLLHUP)
-        watch.poll()
+        _answer("\n".join([*commands, *(f"printf '%s\\n' {shlex.quote(note)}" for note in notes)]))
+        _answer_questions(descriptor)
 
 
 def run_command(argv: list[str]) -> None:
-    from paraling.experiment.pipeline import run_stages
-
     about = "Runs all stages on a corpus, as a recipe's run.sh does."
     args = run_parser("paraling run", about, None, "a table, a folder of audio, or Kaldi data directories").read(argv)
     launch = Launch.plan(settings_of(args), args.work_dir, args.corpus, args.stage, args.stop_stage)

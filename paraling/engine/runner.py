@@ -26,6 +26,18 @@ def say_nothing(message: str) -> None:
     pass
 
 
+class HasWork(Exception):
+    """For a caller who only asks whether there is any."""
+
+
+@dataclass(frozen=True)
+class Caller:
+    home: Path = field(default_factory=Path.cwd)  # where jobs run; any relative path of a task starts here too
+    say: Say = say_aloud
+    wants_notes: bool = True  # on inputs that were made with other options or code
+    only_asks: bool = False
+
+
 @dataclass
 class Runner:
     """Whoever makes one must hold the lock of `output`."""
@@ -33,9 +45,11 @@ class Runner:
     name: str  # of the step
     output: Path  # the folder whose log/ it uses
     options: JobOptions
-    say: Say = say_aloud
-    home: Path = field(default_factory=Path.cwd)  # where jobs run; any relative path of a task starts here too
+    caller: Caller = field(default_factory=Caller)
     before_work: Callable[[Lineage], None] | None = None  # called once, when the first inputs have been checked
+
+    def say(self, message: str) -> None:
+        self.caller.say(message)
 
     @cached_property
     def logs(self) -> Path:
@@ -57,16 +71,8 @@ class Runner:
         self.lineage.check(os.path.abspath(path))
         return path
 
-    def is_current(self, task: Task) -> bool:
-        for path in task.inputs:
-            self.lineage.check(os.path.abspath(path))
-        return task.is_current(task.describe(self.digests, self.name), self.digests)
-
-    def run(self, title: str, tasks: Sequence[Task], here: bool = False, quiet: bool = False) -> bool:
-        """Runs those that are not current, as an array job or, if they are light, `here`; and says if any was not."""
-        if not tasks:
-            return False
-        started = time.monotonic()
+    def pending(self, tasks: Sequence[Task]) -> list[tuple[Task, Record]]:
+        """Those that are not current, each with the record that it will get."""
         for path in dict.fromkeys(path for task in tasks for path in task.inputs):
             self.lineage.check(os.path.abspath(path))
         if call := self.before_work:
@@ -75,7 +81,16 @@ class Runner:
         described = [(task, task.describe(self.digests, self.name)) for task in tasks]
         pending = [(task, record) for task, record in described if not task.is_current(record, self.digests)]
         self.digests.save()
-        if pending:
+        if pending and self.caller.only_asks:
+            raise HasWork
+        return pending
+
+    def run(self, title: str, tasks: Sequence[Task], here: bool = False, quiet: bool = False) -> bool:
+        """Runs those that are not current, as an array job or, if they are light, `here`; and says if any was not."""
+        if not tasks:
+            return False
+        started = time.monotonic()
+        if pending := self.pending(tasks):
             self.forget_lineage()
             with naming_backups(task.folder for task, _ in pending):
                 if here:
@@ -106,6 +121,6 @@ class Runner:
         # Digits alone, as a runner would replace a chance "JOB" in the name.
         (queue := self.logs / f"{self.name}.{time.time_ns()}.queue").mkdir(0o700)
         try:
-            submit(title, pending, queue, self.logs / f"{self.name}.JOB.log", self.options, self.home)
+            submit(title, pending, queue, self.logs / f"{self.name}.JOB.log", self.options, self.caller.home)
         finally:
             shutil.rmtree(queue, ignore_errors=True)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from paraling.corpus.data_dir import ALL_CHANNELS, CHANNELS, Tables
 from paraling.corpus.entries import Entry, ImportOptions, fault_of, one_line
 from paraling.corpus.from_table import read_table_corpus
-from paraling.engine.runner import say_aloud, say_nothing
+from paraling.engine.runner import Caller, say_aloud, say_nothing
 from paraling.errors import UserError, report
 from paraling.experiment.launch import check_options, with_absolute_paths
 from paraling.experiment.layout import Experiment
@@ -84,7 +84,7 @@ def embed(
         for table, lines in _tables(entries).items():
             write_table(experiment.data / table, lines)
         for step in MAKE_FRAME_FEATS, MAKE_UTTERANCE_FEATS:
-            step.run(experiment, folder, say_aloud if verbose else say_nothing)
+            step.run(experiment, Caller(folder, say_aloud if verbose else say_nothing))
         scp = experiment.features(Source(chosen))
         vectors = Archive(scp).stack([str(number) for number in range(len(entries))])
         named = scp.with_suffix(".columns")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from paraling.engine.jobs import JobOptions
-from paraling.engine.runner import Runner, Say, say_aloud, say_nothing
+from paraling.engine.runner import Caller, Runner, Say, say_aloud, say_nothing
 from paraling.errors import UserError
 from paraling.experiment.importing.corpus import IMPORT_CORPUS
 from paraling.experiment.launch import STAGES, Launch
@@ -54,7 +54,7 @@ def run_stages(launch: Launch, say: Say) -> None:
         if stage in launch.stages:
             say(f"Stage {stage}: {title}")
             others = {"corpus": Path(launch.call.corpus)} if step is IMPORT_CORPUS else {}
-            step.run(launch.experiment, launch.work_dir, say, True, **others)
+            step.run(launch.experiment, Caller(launch.work_dir, say), **others)
 
 
 def run(
@@ -83,8 +83,6 @@ def run(
         launch = replace(launch, call=msgspec.structs.replace(launch.call, corpus=str(table)))
     with launch.started(say):
         if is_frame:
-            save_frame(
-                corpus, table, Runner("run", launch.experiment.data, launch.experiment.settings[JobOptions], say)
-            )
+            save_frame(corpus, table, Runner("run", launch.experiment.data, launch.experiment.settings[JobOptions]))
         run_stages(launch, say)
         return Results(launch.work_dir, scored=stop_stage >= 9)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from paraling.engine.jobs import JobOptions
 from paraling.engine.lineage import Lineage
-from paraling.engine.runner import Runner, Say, say_aloud
+from paraling.engine.runner import Caller, Runner
 from paraling.experiment.groups import as_flags, other_options
 from paraling.experiment.layout import Experiment
 from paraling.formats.archive import Archive
@@ -26,19 +26,19 @@ class Step:
     def output(self) -> str:
         return self.folders.split()[-1]
 
-    def run(self, experiment: Experiment, home: Path, say: Say = say_aloud, notes: bool = True, **others: Path) -> None:
-        """The caller holds the lock of its output. With `notes`, it says how its inputs differ from today's."""
+    def run(self, experiment: Experiment, caller: Caller, **others: Path) -> None:
+        """The caller holds the lock of its output."""
 
         def note(lineage: Lineage) -> None:
             if differing := other_options(lineage.options, experiment.settings):
-                say(f"  note: the inputs were made with {as_flags(differing)}")
-            if steps := lineage.steps_of_other_code():
-                say(
-                    f"  note: the code of {', '.join(steps)} has changed since it ran. A run without --stage redoes it."
-                )
+                caller.say(f"  note: the inputs were made with {as_flags(differing)}")
+            if steps := ", ".join(lineage.steps_of_other_code()):
+                caller.say(f"  note: the code of {steps} has changed since it ran. A run without --stage redoes it.")
 
         output = others.get(self.output) or getattr(experiment, self.output)
-        runner = Runner(self.name, output, experiment.settings[JobOptions], say, home, note if notes else None)
+        runner = Runner(
+            self.name, output, experiment.settings[JobOptions], caller, note if caller.wants_notes else None
+        )
         self.function(experiment, runner, **others)
 
 

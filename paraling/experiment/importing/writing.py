@@ -53,6 +53,6 @@ def write_corpus(runner: Runner, folder: Path, tables: Tables, texts: dict[str, 
     edited = [name for name in present if runner.digests(os.path.abspath(folder / name)) != ours.get(name)]
     if edited and record and record.details == task.details and len(present) == len(ours):
         task.stand_by_edits(task.describe(runner.digests, runner.name))
-        runner.say(f"  {os.path.relpath(folder, runner.home)}: keeping your edits to {', '.join(edited)}")
+        runner.say(f"  {os.path.relpath(folder, runner.caller.home)}: keeping your edits to {', '.join(edited)}")
         return
-    runner.run(os.path.relpath(folder, runner.home), [task], here=True)
+    runner.run(os.path.relpath(folder, runner.caller.home), [task], here=True)

@@ -99,7 +99,7 @@ def _fit_on_everything(experiment: Experiment, runner: Runner) -> list[Fold]:
         if stream is not final.streams[name]:
             extract(final, runner, "vectors", stream.extractors())
     for step in FITTING:
-        step.run(final, runner.home, runner.say, notes=False)
+        step.run(final, replace(runner.caller, wants_notes=False))
     runner.forget_lineage()
     return final.folds
 

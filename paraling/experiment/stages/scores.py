@@ -54,7 +54,7 @@ def score(experiment: Experiment, runner: Runner) -> None:
     options = experiment.settings[OutputOptions]
     make, inputs = partial(_write_scores, experiment, options), result_files(experiment)
     task = Task(experiment.exp, "score", make, inputs, [experiment.settings[Scope], options])
-    if not runner.is_current(task):
+    if runner.pending([task]):
         clear_outdated(experiment, runner)
     runner.run("scores", [task], here=True)
     runner.say((experiment.exp / "summary.txt").read_text(encoding="utf-8"))
