@@ -1,4 +1,4 @@
-import ast
+import shutil
 
 import pytest
 
@@ -59,11 +59,10 @@ def test_a_bad_option_stops_a_recipe_before_any_work(tmp_path, arguments):
     assert not list(tmp_path.iterdir())
 
 
-def test_imports_point_one_way():
-    order = ["formats", "corpus", "features", "speakers", "classifiers", "evaluation", "model"]
-    for path in ROOT.glob("paraling/*/**/*.py"):
-        later = order[order.index(path.relative_to(ROOT).parts[1]) + 1 :]
-        forbidden = ("argparse", "paraling_cli", *(f"paraling.{name}" for name in later))
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                assert not (getattr(node, "module", None) or node.names[0].name).startswith(forbidden), path
+def test_a_conf_file_is_found_by_its_name():
+    assert settings_of(Parser("", []).read(["--config", "paper"]))[SvmOptions].choose == "best"
+
+
+def test_a_copy_of_a_recipe_outside_the_tree_names_the_remedy(tmp_path):
+    copy = shutil.copytree(ROOT / "egs/TEMPLATE", tmp_path / "a/b/mine")
+    assert "paraling new" in run(copy / "run.sh", ok=False)

@@ -84,3 +84,11 @@ def test_held_out_fusion_does_not_profit_from_a_lucky_stream(rng):
         scores.append([uar(evidence.labels, each) for each in fused])
     on_its_choosers, held_out = np.mean(scores, axis=0)
     assert on_its_choosers > 0.62 and held_out == pytest.approx(0.5, abs=0.05)
+
+
+def test_nine_streams_fuse_and_the_one_that_knows_gets_most_weight(rng):
+    labels = np.arange(200) % 2
+    posteriors = rng.dirichlet([1, 1], (9, 200))
+    posteriors[4] = 0.4 + 0.2 * np.eye(2)[labels]
+    fusion = fit_fusion(posteriors, Evidence(labels, np.arange(200) // 2), options_of(FusionOptions))
+    assert fusion.weights[4] > 0.6 and np.mean(fusion(posteriors).argmax(axis=1) == labels) > 0.97

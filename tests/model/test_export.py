@@ -20,7 +20,9 @@ def exported(request, tmp_path_factory, finished, models):
     own = shutil.copytree(models, folder / "models")
     streams = "compare pt boaw fisher tempo encoder" if request.param == "ensemble" else "pt"
     experiment = finished.copy(folder / "work")
+    method = "learned" if request.param == "ensemble" else "glr"
     experiment.run(
+        "--cluster-method", method,
         "--streams", streams, "--dnn-protocol", request.param, "--fusion", "mean", "--standardize", "speaker",
         "--encoder-model", own / "whisper", "--tempo-model", own / "wav2vec2", "--export-from", 1,
     )  # fmt: skip
@@ -153,7 +155,7 @@ def test_a_model_of_format_1_gives_the_answers_that_it_gave(voices):
 def test_a_stream_with_no_weight_is_not_computed(model, voices, monkeypatch):
     loaded = paraling.load_model(model)
     loaded._alone.weights[:] = [1, 0]
-    monkeypatch.setattr("paraling.networks.dnn.Networks", None)
+    monkeypatch.setattr("paraling.streams.thresholding.Thresholding.transform", None)
     assert loaded.predict(voices / "voice03-tense-1.flac").label == "tense"
 
 
@@ -193,8 +195,12 @@ def test_the_wheel_runs_the_demo_and_a_prediction_outside_the_checkout(tmp_path,
     (packages / "borrowed.pth").write_text(np.__path__[0].removesuffix("numpy"))
     run(tmp_path / "é/bin/python", "-m", "pip", "install", "--no-deps", "--ignore-installed", *tmp_path.glob("*.whl"))
     run(tmp_path / "é/bin/paraling", "new", "--recipe", "demo", tmp_path / "my recipe", cwd=tmp_path)
-    run(tmp_path / "my recipe/run.sh", *Experiment(tmp_path / "work").command("--streams", "compare")[1:], cwd=tmp_path)
+    run(
+        tmp_path / "my recipe/run.sh",
+        *Experiment(tmp_path / "work").command("--streams", "compare", "--export-from", 1)[1:],
+        cwd=tmp_path,
+    )
     log = next(tmp_path.glob("work/exp/log/train_svm.*.log")).read_text()
-    assert str(packages) in log and str(ROOT) not in log
+    assert str(tmp_path / "é") in log and str(ROOT) not in log
     arguments = tmp_path / "work/exp/label/model", voices / "voice03-tense-1.flac"
     assert ",tense," in run(tmp_path / "é/bin/paraling", "predict", *arguments, cwd=tmp_path).splitlines()[1]

@@ -23,3 +23,12 @@ def test_a_gpu_that_is_too_old_for_the_build_is_passed_over_or_named(monkeypatch
 
 def test_a_full_gpu_is_explained():
     assert "--nj 1" in explain(torch.OutOfMemoryError()) and explain(RuntimeError()) is None
+
+
+@pytest.mark.parametrize(("flags", "precision"), [("avx2", "float32"), ("avx2 avx512_bf16", "bfloat16")])
+def test_precision_is_settled_once_and_holds_on_another_processor(tmp_path, monkeypatch, flags, precision):
+    monkeypatch.setattr(compute, "PROCESSORS", tmp_path / "cpuinfo")
+    (tmp_path / "cpuinfo").write_text(flags)
+    settled = options_of(compute.NetworkOptions, device="cpu").settled()
+    (tmp_path / "cpuinfo").write_text("avx512_bf16" if precision == "float32" else "")
+    assert settled.torch_dtype() == getattr(torch, precision)

@@ -16,7 +16,7 @@ from paraling.streams.thresholding import threshold_posteriors
 
 
 def run_every_stream(work, models, rows):
-    """`rows` are (id, path, speaker, label, split, text, vector)."""
+    """`rows` are (id, path, speaker, label, split, text, vector). Features of the same audio are made only once."""
     (work / "data/all").mkdir(parents=True)
     names = ["wav.scp", "utt2spk", "utt2label", "utt2split", "text"]
     write_data_dir(
@@ -27,6 +27,7 @@ def run_every_stream(work, models, rows):
     run("make_folds.py", work / "data")
     Experiment(work).run(
         "--stage", 2, "--stop-stage", 9, "--streams", " ".join(STREAMS),
+        "--feature-store", work.parent / "honest-features",
         "--standardize", "speaker", "--custom-feats", work / "own.scp",
         "--encoder-model", models / "whisper", "--tempo-model", models / "wav2vec2", "--text-model", models / "bert",
     )  # fmt: skip

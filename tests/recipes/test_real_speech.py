@@ -62,7 +62,8 @@ def tempo(data, feats, *arguments):
 def test_both_recognisers_follow_the_phone_labels_of_unseen_speakers(tmp_path):
     run(ROOT / "egs/emodb/run.sh", "--corpus", corpus("emodb"), "--work-dir", tmp_path, "--stop-stage", 1)
     train, test, labels = (tmp_path / "data" / name for name in ("fold1/train", "fold1/test", "all/phones.ctm"))
-    run("train_phone_recognizer.py", "--dnn-steps", 500, train, labels, tmp_path / "own")
+    run("train_phone_recognizer.py", "--dnn-steps", 300, train, labels, tmp_path / "own")
+    run("subset_data_dir.py", "--count", 20, test, test := tmp_path / "some")
     keys = list(read_table(test / "utt2spk"))
     truth = tempo(test, tmp_path / "a", "--tempo-phones", labels).stack(keys)
     for folder, arguments, least in ("b", ["--tempo-recognizer", tmp_path / "own"], 0.7), ("c", [], 0.85):

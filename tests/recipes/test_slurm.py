@@ -93,6 +93,16 @@ def test_a_failure_and_a_refusal_are_reported(tmp_path):
     assert "partition" in run("slurm.py", "--partition", "none", "a.log", "true", cwd=tmp_path, ok=False)
 
 
+def test_options_in_every_spelling_and_kaldis_conf_file(tmp_path):
+    say = "JOB=1:2", "a.JOB.log", "printenv", "SLURM_JOB_PARTITION", "SLURM_JOB_NAME"
+    (tmp_path / "slurm.conf").write_text(
+        "command sbatch --export=PATH\noption queue=* -p $0 -J $0\ndefault queue=main\n"
+    )
+    for options, name in (("-p", "main", "--time=5", "--job-name=x"), "x"), (("--config", "slurm.conf"), "main"):
+        run("slurm.py", *options, *say, cwd=tmp_path)
+        assert all(f"\nmain\n{name}\n" in (tmp_path / f"a.{job}.log").read_text() for job in (1, 2))
+
+
 def test_a_time_out_is_reported(tmp_path):
     process, job = start("slurm.py", "--time", 5, tmp_path / "a.log", "sleep", 300)
     run("scontrol", "update", f"JobId={job}", "EndTime=now+1")

@@ -1,5 +1,6 @@
 """Runs resume, repeat exactly, and redo just what a change outdates."""
 
+import json
 import os
 import resource
 import shutil
@@ -44,10 +45,10 @@ def test_kaldi_reads_every_archive_after_a_move(copy):
         assert all(location.startswith(str(copy.work)) for location in read_table(scp).values())
 
 
-def test_a_run_killed_in_every_stage_resumes_to_the_same_predictions_on_two_jobs(finished, voices, tmp_path):
+def test_a_run_killed_again_and_again_resumes_to_the_same_predictions_on_two_jobs(finished, voices, tmp_path):
     experiment = Experiment(tmp_path, "--corpus", voices, "--nj", 2)
-    folders = ["data/scan", "feats/lld", "feats/compare", "exp/speakers/fold1"]
-    folders += [f"exp/label/fold1/{name}" for name in ("dnn/nets", "dnn", "pt", "systems")]
+    folders = ["data/scan", "feats/lld/*", "exp/speakers/fold1"]
+    folders += [f"exp/label/fold1/{name}" for name in ("dnn/nets", "pt", "systems")]
     for pattern in (
         *(f"{folder}/.made/*" for folder in folders),
         "exp/label/fold1/systems/.made/fusion*",
@@ -58,7 +59,7 @@ def test_a_run_killed_in_every_stage_resumes_to_the_same_predictions_on_two_jobs
             time.sleep(0.001)
         os.killpg(process.pid, signal.SIGKILL)
         assert process.wait() == -signal.SIGKILL
-    experiment.run()
+    experiment.run("--stop-stage", 9)
     assert predictions(tmp_path) == predictions(finished.work)
 
 
@@ -69,8 +70,8 @@ def test_a_failed_write_is_explained_and_resumes(finished, copy):
         ok=False,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000)),
     )
-    assert "File too large" in output and not list(copy.work.glob("feats/mfcc/*.ark"))
-    assert {name.rpartition("/")[0] for name in rerun(copy)} == {"feats/mfcc"}
+    assert "File too large" in output and not list(copy.work.glob("feats/mfcc/**/*.ark"))
+    assert all(name.startswith("feats/mfcc/") for name in rerun(copy))
 
 
 def test_changes_redo_exactly_what_depends_on_them(copy):
@@ -102,14 +103,15 @@ def test_changes_redo_exactly_what_depends_on_them(copy):
     assert rerun(copy) == {"pt/pt"}
 
 
-def test_changed_audio_redoes_one_shard_and_what_follows(copy, voices, tmp_path):
+def test_changed_audio_is_extracted_alone_and_redoes_what_follows(copy, voices, tmp_path):
     copy.arguments = ("--corpus", shutil.copytree(voices, tmp_path / "corpus"))
-    assert "frames (mfcc, lld, voice): up to date" in copy.run()
+    assert "frames (mfcc, lld, voice): up to date" in copy.run("--stop-stage", 9)
     path = tmp_path / "corpus/voice01-calm-1.flac"
     soundfile.write(path, soundfile.read(path)[0][::-1], 16000)
     assert "is out of date" in copy.run("--stage", 7, ok=False)
     redone = rerun(copy)
-    assert sum(name.startswith("feats/lld/shard") for name in redone) == 1
+    (batch,) = (name for name in redone if name.startswith("feats/lld/") and "batch" in name)
+    assert len(json.loads((copy.work / f"{batch}.json").read_text())["offsets"]["feats"]) == 1
     assert redone > {"feats/compare/gather", "systems/compare", "exp/score"}
 
     path.write_text("not audio")

@@ -39,7 +39,7 @@ def test_glr_merges_as_a_plain_loop_does(rng):
             key=lambda pair: plain_ratio(*(np.vstack([utterances[i] for i in c]) for c in pair)),
         )
         clusters = [cluster for cluster in clusters if cluster not in (a, b)] + [a + b]
-    found = cluster_by_glr(utterances, 4)
+    found = cluster_by_glr(map(sufficient_statistics, utterances), 4)
     assert {frozenset(np.flatnonzero(found == number)) for number in found} == set(map(frozenset, clusters))
 
 
@@ -78,5 +78,6 @@ def test_utterances_beyond_the_limit_join_the_right_cluster_even_if_sorted_by_sp
 def test_past_its_limit_glr_assigns_the_other_utterances(rng, monkeypatch, count):
     monkeypatch.setattr("paraling.speakers.glr.MOST_MERGED", 12)
     speakers = np.arange(60) % count
-    found = cluster_by_glr((rng.normal(3 * np.eye(4)[speaker], 1, (80, 4)) for speaker in speakers), count)
+    utterances = (rng.normal(3 * np.eye(4)[speaker], 1, (80, 4)) for speaker in speakers)
+    found = cluster_by_glr(map(sufficient_statistics, utterances), count)
     assert adjusted_rand_index(speakers, found) == 1

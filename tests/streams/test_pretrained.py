@@ -1,6 +1,8 @@
 import os
 import shutil
+from types import SimpleNamespace
 
+import msgspec
 import numpy as np
 import pytest
 import torch
@@ -12,6 +14,7 @@ from paraling.formats.audio import AudioSource
 from paraling.frames.base import Clip, Extractor
 from paraling.frames.registry import FRAMES
 from paraling.frames.silence import cut_into_pieces, trim_silence
+from paraling.networks.pretrained import load
 from paraling.settings import options_of
 from paraling.streams.encoder import Encoder, EncoderOptions
 from paraling.streams.registry import STREAMS
@@ -106,12 +109,28 @@ def test_weights_that_are_cut_or_only_a_pointer_are_named(models, tmp_path, name
         torch.save(load_file(folder / "model.safetensors"), folder / name)
         (folder / "model.safetensors").unlink()
     encoder(folder).prepare()
-    assert os.environ["DISABLE_SAFETENSORS_CONVERSION"] == "true"
     for content in (folder / name).read_bytes()[:50_000], b"version https://git-lfs.github.com/spec/v1\n", b"":
         (folder / name).unlink()
         (folder / name).write_bytes(content)
         with pytest.raises(UserError, match=r"cut short|Could not load"):
             encoder(folder).prepare()
+
+
+def test_a_model_loads_with_no_conversion_service_and_leaves_the_environment_as_it_was():
+    before = dict(os.environ), transformers.logging.get_verbosity()
+    loader = SimpleNamespace(from_pretrained=lambda *_, **__: os.environ["DISABLE_SAFETENSORS_CONVERSION"])
+    assert load(loader, "a/b") == "true"
+    assert (dict(os.environ), transformers.logging.get_verbosity()) == before
+
+
+@pytest.mark.parametrize(("depth", "step"), [(3, 2), (2, 2), (3, 1)])
+def test_an_encoders_columns_are_named_by_layer(models, rng, depth, step):
+    audio, whole = clip(rng.normal(0, 0.1, 9000)), encoder(models / "whisper")
+    every = dict(zip(whole.columns()["feats"], whole.extract(audio)["feats"], strict=True))
+    assert list(every)[2 * 32 + 32 + 5] == "layer1_std_5"
+    some = whole.with_options(msgspec.structs.replace(whole.options, encoder_depth=depth, encoder_layer_step=step))
+    for output, values in some.extract(audio).items():
+        assert values.tolist() == [every[name] for name in some.columns()[output]]
 
 
 def test_a_model_for_another_rate_is_named(models, tmp_path):

@@ -17,4 +17,4 @@ def test_the_shard_with_a_long_file_outweighs_those_with_many_short_ones(tmp_pat
         (tmp_path / f"{number}.wav").write_bytes(bytes(100 if number else 2_000_000))
     shards = Shards(clips_of({"wav.scp": {file.stem: str(file) for file in tmp_path.iterdir()}}))
     tasks = sorted((shards.task(tmp_path, name, print) for name in shards.clips), key=lambda task: -task.weight)
-    assert str(tmp_path / "0.wav") in tasks[0].inputs and tasks[0].weight > 5 * tasks[1].weight
+    assert str(tmp_path / "0.wav") in tasks[0].sources and tasks[0].weight > 5 * tasks[1].weight
