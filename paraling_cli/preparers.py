@@ -29,7 +29,7 @@ def run_preparer(
         if args.action == "prepare":
             refuse_written_corpus(args.corpus, args.data)
             tables = describe(args.corpus)
-            origin = Provenance(folders_above(map(Path, tables["wav.scp"].values()), args.corpus))
+            origin = Provenance(args.corpus, folders_above(map(Path, tables["wav.scp"].values()), args.corpus))
             with holding(args.data):
                 runner = Runner(Path(sys.argv[0]).stem, args.data, settings_of(args)[JobOptions])
                 write_corpus(runner, args.data / "all", tables, other_files(args.corpus), origin)

@@ -95,7 +95,7 @@ def serve_recipe(script: Path, argv: list[str]) -> None:
         values = {
             "first_stage": launch.stages.start,
             "last_stage": launch.stages.stop - 1,
-            "corpus": launch.call.corpus or "downloads/corpus",
+            "corpus": launch.corpus or "downloads/corpus",
             "work_dir": launch.work_dir,
             "config": launch.conf.relative_to(launch.work_dir),
             "questions": questions,

@@ -13,7 +13,7 @@ PACKAGE = Path(__file__).parents[1]
 IMPORT = re.compile(rb"^ *from (paraling[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 # These decide what runs and where, and compute nothing. A task names the streams that it uses itself.
 NOT_FOLLOWED = re.compile(
-    r"paraling\.(engine\..*|conf|settings|errors|version|\w+\.registry|experiment\.(layout|step|groups))"
+    r"paraling\.(engine\..*|conf|settings|errors|version|\w+\.registry|streams\.base|experiment\.(layout|step|groups))"
 )
 
 

@@ -173,6 +173,11 @@ class Task:
             )
             write_atomically(self.record_path, msgspec.json.encode(record))
 
+    def require_code_of(self, record: Record) -> None:
+        """A job loads the code anew, while the run or notebook that started it may have older."""
+        if fingerprint(record.modules) != record.code:
+            raise UserError("paraling's code has changed since this run or notebook started. Start it again.")
+
     def execute(self, record: Record) -> None:
         records = Path(os.path.abspath(self.record_path.parent))
         records.mkdir(parents=True, exist_ok=True)

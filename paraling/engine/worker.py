@@ -27,6 +27,7 @@ def work(queue: Path) -> int:
             claimed.add(claim)
         print(f"{task.folder}: {task.name}", flush=True)
         try:
+            task.require_code_of(record)
             task.execute(record)
             (queue / f"{index}.done").touch()
         except Exception as error:

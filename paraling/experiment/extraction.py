@@ -68,23 +68,22 @@ def _discard_all_but(store: Store, folder: Path) -> None:
 
 def _index_task(data: DataDir, extractor: Extractor, store: Store, folder: Path) -> Task:
     tables = ["utt2checksum", "text"] if extractor.reads_text else ["utt2checksum"]
+    place = store.folder.name if store.folder.parent == folder.absolute() else store.folder  # our own may move
     return Task(
         folder,
         "index",
         store.write_index,
         [*store.files(), *data.audio_files(), *(data.path / name for name in tables if data.has(name))],
         [extractor.options],
-        details=digest_of(
-            [
-                store.folder.name,
-                store.keys,
-                "" if store.folder.parent == folder.absolute() else os.fsencode(store.folder),
-            ]
-        ),
+        details=digest_of([os.fsencode(place), store.keys]),
         unused=extractor.own_options(),
         sources=extractor.files(),
         code=[extractor],
     )
+
+
+def _key(audio: str, identity: object) -> str:
+    return audio if identity is None else digest_of([audio, identity])
 
 
 def extract(experiment: Experiment, runner: Runner, title: str, extractors: Mapping[str, Extractor]) -> None:
@@ -99,12 +98,7 @@ def extract(experiment: Experiment, runner: Runner, title: str, extractors: Mapp
         folder, own = experiment.feats / name, clips[extractor.reads_text]
         if inside := [file for file in extractor.files() if file.resolve().parent == folder.resolve()]:
             raise UserError(f"`{name}` reads {some_of(inside)}, and writes its own files there. Move yours elsewhere.")
-        keys = {
-            clip.key: audio[clip.key]
-            if (more := extractor.identity(clip)) is None
-            else digest_of([audio[clip.key], more])
-            for clip in own
-        }
+        keys = {clip.key: _key(audio[clip.key], extractor.identity(clip)) for clip in own}
         root, owner = (Path(shared), digest_of(os.fsencode(folder.absolute()))) if shared else (folder, "")
         stores[name] = Store(root, _settled(extractor, own, pins), own, keys, runner.digests, owner)
     title = f"{title} ({', '.join(extractors)})"

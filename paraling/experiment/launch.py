@@ -59,15 +59,19 @@ def check_options(experiment: Experiment) -> None:
     require_packages([*experiment.streams.values(), *map(frame_extractor, experiment.needed_frames())])
 
 
-def _check_corpus(corpus: Path, experiment: Experiment, earlier: Call) -> None:
+def _check_corpus(corpus: Path, experiment: Experiment) -> None:
     if not corpus.exists():
         raise UserError(f"--corpus: there is no {corpus}.")
     written = experiment.data / "all", experiment.feats, experiment.exp
     if any(folder.resolve().is_relative_to(corpus.resolve()) for folder in written):
         raise UserError(f"The output would land inside the corpus {corpus}. Give a --work-dir outside it.")
     refuse_written_corpus(corpus, experiment.data, experiment.feats, experiment.exp)
-    if os.path.exists(earlier.corpus) and not corpus.samefile(earlier.corpus):
-        raise UserError(f"The earlier stages were run on {earlier.corpus}, and not on {corpus}. Start from stage 1.")
+
+
+def refuse_another_corpus(corpus: Path, experiment: Experiment) -> None:
+    """For a run that skips stage 1. A corpus that has only been moved cannot be told from another."""
+    if (earlier := experiment.imported_from) and earlier.exists() and earlier.resolve() != corpus.resolve():
+        raise UserError(f"The earlier stages were run on {earlier}, and not on {corpus}. Start from stage 1.")
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,7 @@ class Launch:
     work_dir: Path
     experiment: Experiment
     stages: range
+    corpus: Path | None
     call: Call
     recalled: dict[str, str]  # the options that come from an earlier run
 
@@ -87,19 +92,17 @@ class Launch:
             raise UserError(f"--stage {first} and --stop-stage {last}: stages run upward, from 0 to {STAGES[-1]}.")
         work_dir, given = Path(os.path.abspath(work_dir)), with_absolute_paths(given)
         earlier = recall(Experiment.within(work_dir, given), first)
-        recalled = {name: text for name, text in earlier.options.items() if name not in given.given}
+        recalled = {name: text for name, text in earlier.items() if name not in given.given}
         confs = filter(Path.exists, [recipe.parent / "conf/recipe.conf"] if recipe else [])
         settings = with_absolute_paths(Settings.of(recalled, "an earlier run", confs))
         experiment = Experiment.within(work_dir, Settings(settings.given | given.given))
         check_options(experiment)
         if corpus:
-            _check_corpus(corpus, experiment, earlier)
-        call = Call(
-            recalled | given.texts,
-            os.path.abspath(corpus) if corpus else earlier.corpus,
-            os.path.abspath(recipe) if recipe else "",
-        )
-        return cls(work_dir, experiment, range(max(first, 1 if corpus else 0), last + 1), call, recalled)
+            _check_corpus(corpus := Path(os.path.abspath(corpus)), experiment)
+        if corpus and first > 1:
+            refuse_another_corpus(corpus, experiment)
+        call = Call(recalled | given.texts, os.path.abspath(recipe) if recipe else "")
+        return cls(work_dir, experiment, range(max(first, 1 if corpus else 0), last + 1), corpus, call, recalled)
 
     @property
     def folders(self) -> list[Path]:

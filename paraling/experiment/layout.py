@@ -10,7 +10,7 @@ from paraling.corpus.data_dir import RESERVED_NAMES, DataDir
 from paraling.corpus.entries import as_id
 from paraling.errors import UserError, some_of
 from paraling.experiment.options import ExportOptions, Scope, TaskOptions
-from paraling.formats.tables import read_table
+from paraling.formats.tables import read_table, read_text
 from paraling.frames.registry import FRAMES
 from paraling.model.streams import views_of
 from paraling.networks.dnn_options import EnsembleOptions
@@ -21,6 +21,7 @@ from paraling.streams.base import Places, Source, Stream
 from paraling.streams.registry import streams_named
 
 FINAL = "final"
+CORPUS_PATH = "corpus"  # in data/all: where it was imported from
 FOLD_NAME = r"(fold|final)\d+"
 WRITTEN_IN_DATA = rf"all|{FOLD_NAME}|chunks|joined|scan|log"
 
@@ -79,6 +80,11 @@ class Experiment:
     def corpus(self) -> DataDir:
         """For features, a plain data directory serves as well as a recipe's data folder."""
         return DataDir(self.data if (self.data / "wav.scp").exists() else self.data / "all")
+
+    @property
+    def imported_from(self) -> Path | None:
+        note = self.data / "all" / CORPUS_PATH
+        return Path(read_text(note).removesuffix("\n")) if note.is_file() else None
 
     @property
     def needs_speakers(self) -> bool:

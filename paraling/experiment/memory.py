@@ -15,7 +15,6 @@ from paraling.experiment.layout import Experiment
 
 class Call(msgspec.Struct):
     options: dict[str, str] = {}  # those that the user gave, without the recipe's own
-    corpus: str = ""
     recipe: str = ""  # its run.sh, if there was one
 
 
@@ -34,7 +33,7 @@ def remember(experiment: Experiment, stages: Iterable[int], call: Call) -> None:
     write_atomically(_path(experiment), msgspec.json.encode(read_calls(experiment) | dict.fromkeys(stages, call)))
 
 
-def recall(experiment: Experiment, first: int) -> Call:
+def recall(experiment: Experiment, first: int) -> dict[str, str]:
     """What a run from the stage `first` takes over: the options on which the earlier stages' outputs depend."""
     call = read_calls(experiment).get(first - 1, Call()) if first > 1 else Call()
     earlier = (group for stage, groups in GROUPS_OF_STAGE.items() if stage < first for group in groups)
@@ -46,27 +45,29 @@ def recall(experiment: Experiment, first: int) -> Call:
         or all(any(experiment.exp.glob(f"*/{fold.name}")) for fold in experiment.test_folds)
     ):
         names.discard("folds")
-    return Call({name: text for name, text in call.options.items() if name in names}, call.corpus, call.recipe)
+    return {name: text for name, text in call.options.items() if name in names}
 
 
 class Repeat(msgspec.Struct):
     """How to make a run's results again from nothing."""
 
     options: dict[str, str]
-    call: Call | None
+    recipe: str
+    corpus: str
 
     @classmethod
     def of(cls, experiment: Experiment, made_with: dict[str, str]) -> "Repeat":
         texts = experiment.settings.texts | made_with
-        first = read_calls(experiment).get(1)
         options = {name: text for name, text in texts.items() if name not in JobOptions.__struct_fields__}
-        return cls(options, first and Call(corpus=first.corpus, recipe=first.recipe))
+        return cls(options, read_calls(experiment).get(1, Call()).recipe, str(experiment.imported_from or ""))
 
     def command(self, work_dir: Path) -> str:
-        if not self.call:
+        """Empty for a data directory that was made by hand."""
+        if not self.corpus:
             return ""
-        words = [self.call.recipe] if self.call.recipe else ["paraling", "run"]
-        words += ["--corpus", self.call.corpus] if self.call.corpus else []
+        words = [self.recipe] if self.recipe else ["paraling", "run"]
+        if not Path(self.corpus).is_relative_to(work_dir / "downloads"):  # stage 0 gets that again
+            words += ["--corpus", self.corpus]
         words += ["--work-dir", str(work_dir)]
         for name, text in sorted(self.options.items()):
             words += [f"{flag(name)}={text}"] if text.startswith("-") else [flag(name), text]

@@ -5,14 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
-
 from paraling.engine.jobs import JobOptions
 from paraling.engine.runner import Caller, Runner, Say, say_aloud, say_nothing
 from paraling.errors import UserError
 from paraling.experiment.importing.corpus import IMPORT_CORPUS
-from paraling.experiment.launch import STAGES, Launch
-from paraling.experiment.python_input import save_frame, settings_from_python
+from paraling.experiment.launch import STAGES, Launch, refuse_another_corpus
+from paraling.experiment.python_input import frame_as_csv, save_table, settings_from_python
 from paraling.experiment.results import Results
 from paraling.experiment.stages.classifiers import TRAIN_SVM
 from paraling.experiment.stages.dnns import TRAIN_DNN
@@ -48,12 +46,12 @@ PIPELINE = (
 
 def run_stages(launch: Launch, say: Say) -> None:
     """Within `launch.started`."""
-    if 1 in launch.stages and not launch.call.corpus:
+    if 1 in launch.stages and not launch.corpus:
         raise UserError("Give the corpus with --corpus.")
     for stage, title, step in PIPELINE:
         if stage in launch.stages:
             say(f"Stage {stage}: {title}")
-            others = {"corpus": Path(launch.call.corpus)} if step is IMPORT_CORPUS else {}
+            others = {"corpus": launch.corpus} if step is IMPORT_CORPUS and launch.corpus else {}
             step.run(launch.experiment, Caller(launch.work_dir, say), **others)
 
 
@@ -73,16 +71,16 @@ def run(
     path or a list. A fault in the corpus or the options raises `paraling.UserError`.
     """
     say, settings = say_aloud if verbose else say_nothing, settings_from_python(options)
-    is_frame = not (corpus is None or isinstance(corpus, str | os.PathLike))
-    if is_frame and not settings.texts.get("audio_root"):
-        settings = settings.but(audio_root=os.getcwd())
-    path = None if is_frame or corpus is None else Path(corpus)
-    launch = Launch.plan(settings, Path(work_dir), path, stage, stop_stage)
-    if is_frame:
-        table = launch.experiment.data / "given/table.csv"
-        launch = replace(launch, call=msgspec.structs.replace(launch.call, corpus=str(table)))
+    if corpus is None or isinstance(corpus, str | os.PathLike):
+        table, launch = None, Launch.plan(settings, Path(work_dir), Path(corpus) if corpus else None, stage, stop_stage)
+    else:
+        settings = settings.but(audio_root=settings.texts.get("audio_root") or os.getcwd())
+        table, launch = frame_as_csv(corpus), Launch.plan(settings, Path(work_dir), None, stage, stop_stage)
+        launch = replace(launch, corpus=(path := launch.experiment.data / "given/table.csv"))
+        if stage > 1:
+            refuse_another_corpus(path, launch.experiment)
     with launch.started(say):
-        if is_frame:
-            save_frame(corpus, table, Runner("run", launch.experiment.data, launch.experiment.settings[JobOptions]))
+        if table is not None:
+            save_table(table, path, Runner("run", launch.experiment.data, launch.experiment.settings[JobOptions]))
         run_stages(launch, say)
         return Results(launch.work_dir, scored=stop_stage >= 9)

@@ -42,9 +42,7 @@ def frame_as_csv(frame: Any) -> str:
     return frame.convert_dtypes().to_csv(index=False, lineterminator="\n")  # so that 3.0 is 3 again
 
 
-def save_frame(frame: Any, path: Path, runner: Runner) -> None:
-    text = frame_as_csv(frame)
-
+def save_table(text: str, path: Path, runner: Runner) -> None:
     def make(out: Path) -> None:
         (out / path.name).write_text(text, encoding="utf-8")
 

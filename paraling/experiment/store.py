@@ -160,19 +160,18 @@ class Store:
         ]
         return [*arks, *(self.folder / f"{name}.json" for name in self.batches), *filter(None, [self.precomputed])]
 
+    def _place(self, key: str, output: str) -> str:
+        name = self.batch_of[key]
+        return f"{self.folder}/{name}.{output}.ark:{self.batches[name].offsets[output][key]}"
+
     def write_index(self, out: Path) -> None:
         """An scp by utterance for each array, a table for each text, and the names of the columns."""
         name, first = next(iter(self.batches.items()))
-        found = [(utterance, key, self.batch_of[key]) for utterance, key in sorted(self.keys.items())]
         for output in first.offsets:
-            places = {
-                u: f"{self.folder}/{at}.{output}.ark:{self.batches[at].offsets[output][key]}" for u, key, at in found
-            }
-            write_table(out / f"{output}.scp", places)
+            write_table(out / f"{output}.scp", {each: self._place(key, output) for each, key in self.keys.items()})
         for output in first.lines:
-            write_lines(
-                out / output, (f"{u} {line}" for u, key, at in found for line in self.batches[at].lines[output][key])
-            )
+            lines = {each: self.batches[self.batch_of[key]].lines[output][key] for each, key in self.keys.items()}
+            write_lines(out / output, (f"{each} {line}" for each in sorted(lines) for line in lines[each]))
         for output in first.columns:
             shutil.copyfile(self.folder / f"{name}.{output}.columns", out / f"{output}.columns")
         if self.precomputed:

@@ -41,7 +41,7 @@ def _import(
         except ValueError as error:
             problems.append(Problem(origin, str(error)))
     caveats = [f"{left_out} row(s) of {table.name} are outside the protocol, and were left out."] * bool(left_out)
-    import_description(experiment, runner, Description(entries, problems, sources=[table]), caveats)
+    import_description(experiment, runner, corpus, Description(entries, problems, sources=[table]), caveats)
 
 
 def labelled_files_step(name: str, label_file: str, columns: Iterable[str], describe: Describe) -> Step:

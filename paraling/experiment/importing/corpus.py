@@ -68,6 +68,7 @@ def _guess_speakers(
 def import_tables(
     experiment: Experiment,
     runner: Runner,
+    corpus: Path,
     tables: Tables,
     description: Description,
     caveats: Iterable[str] = (),
@@ -104,7 +105,7 @@ def import_tables(
         caveats.append(f"{len(skipped)} row(s) were left out by --skip-bad, and are listed in data/all/skipped.")
     if caveats:
         texts["caveats"] = "".join(f"{line}\n" for line in caveats)
-    origin = Provenance(description.sources, [experiment.settings[ImportOptions], options])
+    origin = Provenance(corpus, description.sources, [experiment.settings[ImportOptions], options])
     if "utt2recording" in tables:
         write_corpus(runner, experiment.data / "chunks", tables, {}, origin)
         join_chunks(experiment, runner, DataDir(experiment.data / "chunks"), texts, origin)
@@ -113,13 +114,13 @@ def import_tables(
 
 
 def import_description(
-    experiment: Experiment, runner: Runner, description: Description, caveats: Iterable[str] = ()
+    experiment: Experiment, runner: Runner, corpus: Path, description: Description, caveats: Iterable[str] = ()
 ) -> None:
     if not experiment.settings[AuditOptions].exact_names:
         description.mend_spellings()
     tables, faults = tables_of(description.entries)
     description.problems += faults
-    import_tables(experiment, runner, tables, description, caveats)
+    import_tables(experiment, runner, corpus, tables, description, caveats)
 
 
 def check_corpus(experiment: Experiment, corpus: Path) -> None:
@@ -135,13 +136,13 @@ def import_corpus(experiment: Experiment, runner: Runner, corpus: Path) -> None:
     if corpus.is_dir() and is_kaldi_corpus(corpus):
         reads_text = any(stream.reads_text for stream in experiment.streams.values())
         tables, account = read_kaldi_corpus(corpus, options, targets, reads_text)
-        import_tables(experiment, runner, tables, Description(account=account, sources=kaldi_files(corpus)))
+        import_tables(experiment, runner, corpus, tables, Description(account=account, sources=kaldi_files(corpus)))
     elif corpus.is_dir() and (options.pattern or not options.split_column or not split_tables(corpus)):
         description = read_folder_corpus(corpus, options, targets)
         description.sources = folders_above((entry.path for entry in description.entries), corpus)
-        import_description(experiment, runner, description)
+        import_description(experiment, runner, corpus, description)
     else:
-        import_description(experiment, runner, read_table_corpus(corpus, options, targets))
+        import_description(experiment, runner, corpus, read_table_corpus(corpus, options, targets))
 
 
 IMPORT_CORPUS = Step(

@@ -80,7 +80,7 @@ def join_chunks(
 
 def _join(experiment: Experiment, runner: Runner, chunks: Path) -> None:
     tables = [chunks / name for name in DataDir(chunks).table_names()]
-    join_chunks(experiment, runner, DataDir(chunks), {}, Provenance(tables))
+    join_chunks(experiment, runner, DataDir(chunks), {}, Provenance(chunks, tables))
 
 
 JOIN_CHUNKS = Step("join_chunks", _join, "chunks data", [Scope])

@@ -10,6 +10,7 @@ from paraling.corpus.kaldi_rules import as_kaldi_wants
 from paraling.engine.digests import digest_of
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import Task, read_record
+from paraling.experiment.layout import CORPUS_PATH
 from paraling.formats.tables import write_table
 from paraling.types import Options
 
@@ -18,6 +19,7 @@ from paraling.types import Options
 class Provenance:
     """What a data directory was made from, so that a later stage notices if that has changed."""
 
+    corpus: Path
     sources: Sequence[Path] = ()  # tables, and folders whose lists of files matter
     options: Sequence[Options] = ()
 
@@ -32,6 +34,7 @@ def folders_above(files: Iterable[Path], corpus: Path) -> list[Path]:
 
 def write_corpus(runner: Runner, folder: Path, tables: Tables, texts: dict[str, str], origin: Provenance) -> None:
     """Edits to the tables stand until the corpus changes, and are then kept in a backup."""
+    texts = texts | {CORPUS_PATH: os.path.abspath(origin.corpus) + "\n"}
     given, tables = tables, as_kaldi_wants(tables)
     if tables["utt2spk"].keys() != given["utt2spk"].keys():
         runner.say(f"  Ids were changed to sort by speaker, as Kaldi needs. {GIVEN_IDS} has the old ones.")
