@@ -1,11 +1,12 @@
 import json
 import string
+from pathlib import Path
 
 import numpy as np
 import pytest
 from filelock import FileLock
 
-from helpers import Experiment, run
+from helpers import SHARED_STORE, Experiment, run
 
 
 def pytest_collection_modifyitems(items):
@@ -32,6 +33,11 @@ def once(tmp_path_factory, worker_id):
         return root / name
 
     return build
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_store(once):
+    SHARED_STORE[:] = "--feature-store", once("store", Path.mkdir)
 
 
 @pytest.fixture(scope="session")

@@ -32,6 +32,7 @@ SMALL = """
 --inner-folds=4
 --nj=1
 """
+SHARED_STORE = []  # the option by which tests share their features; conftest.py fills it in
 QUICK = "--streams", "fisher", "--fisher-frames", "mfcc"  # needs neither openSMILE nor torch, which start slowly
 
 
@@ -102,7 +103,7 @@ def template(work, corpus, *arguments, ok=True):
     """The template recipe, with small settings."""
     work.mkdir(exist_ok=True)
     (work / "small.conf").write_text(SMALL)
-    settings = "--corpus", corpus, "--work-dir", work, "--config", work / "small.conf"
+    settings = "--corpus", corpus, "--work-dir", work, "--config", work / "small.conf", *SHARED_STORE
     return run(ROOT / "egs/TEMPLATE/run.sh", *settings, *arguments, ok=ok)
 
 

@@ -164,7 +164,7 @@ class Task:
 
     def stand_by_edits(self, wanted: Record) -> None:
         """Makes the outputs that are there, edited or not, count as following from today's inputs."""
-        if record := read_record(self.record_path):
+        if (record := read_record(self.record_path)) and record.recipe() != wanted.recipe():
             record.inputs, record.options, record.modules, record.code = (
                 wanted.inputs,
                 wanted.options,

@@ -1,42 +1,20 @@
 """A system's answers over all folds, and what each fold chose."""
 
-import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from paraling.evaluation.scores import Predictions
+from paraling.evaluation.summary import Summary, speakers_used
 from paraling.evaluation.uncertainty import interval
-from paraling.learners.system import Point
 
 SPEAKERS_FROM = {"cluster": "speakers found in the unlabelled test audio", "known": "the true test speakers"}
 
 
 def percent(share: float, digits: int = 2) -> str:
     return "" if np.isnan(share) else f"{100 * share:.{digits}f}"
-
-
-class Summary(msgspec.Struct):
-    cv_uar: float
-    test_speakers: str = "none"  # by which the test set was standardised: none, cluster or known
-    chosen: list[Point] = []
-    tried: list[Point] = []
-    weights: dict[str, float] = {}
-    by_speaker: float | None = None  # the share of the test set that was standardised so; None if it is not recorded
-    by_conditions: float = 0  # and the share that was first standardised as one group of foreign conditions
-
-    @property
-    def share_by_speaker(self) -> float:
-        return 0 if self.test_speakers == "none" else math.nan if self.by_speaker is None else self.by_speaker
-
-
-def speakers_used(summaries: Iterable[Summary]) -> str:
-    """By which test speakers any of them was standardised: none, cluster or known."""
-    return "+".join(sorted({summary.test_speakers for summary in summaries} - {"none"})) or "none"
 
 
 class Tested(NamedTuple):

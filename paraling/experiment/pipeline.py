@@ -13,13 +13,13 @@ from paraling.experiment.launch import STAGES, Launch, refuse_another_corpus
 from paraling.experiment.python_input import frame_as_csv, save_table, settings_from_python
 from paraling.experiment.results import Results
 from paraling.experiment.stages.classifiers import TRAIN_SVM
+from paraling.experiment.stages.comparators import COMPUTE_POSTERIORS
 from paraling.experiment.stages.dnns import TRAIN_DNN
 from paraling.experiment.stages.export import EXPORT_MODEL
 from paraling.experiment.stages.features import MAKE_FRAME_FEATS, MAKE_UTTERANCE_FEATS
 from paraling.experiment.stages.folds import MAKE_FOLDS
 from paraling.experiment.stages.fusion import FUSE
 from paraling.experiment.stages.pooling import MAKE_FITTED_FEATS
-from paraling.experiment.stages.posteriors import COMPUTE_POSTERIORS
 from paraling.experiment.stages.reporting import MAKE_REPORT
 from paraling.experiment.stages.scores import SCORE
 from paraling.experiment.stages.speakers import CLUSTER_SPEAKERS

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from paraling.evaluation.results import Summary
+from paraling.evaluation.summary import Summary
 from paraling.formats.archive import write_archive
 from paraling.types import Floats
 

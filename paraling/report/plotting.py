@@ -72,6 +72,7 @@ def render(figure: Figure, kind: str) -> bytes:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(file, format=kind, dpi=150, metadata=UNDATED[kind])
+    figure.set_layout_engine("none")  # laying out takes half the time, and holds for any other format
     return file.getvalue()
 
 

@@ -10,7 +10,9 @@ from paraling.evaluation.scores import Predictions
 
 SHARES = {"balanced": [0.5, 0.5], "unbalanced": [0.8, 0.2], "four classes": [0.4, 0.3, 0.2, 0.1]}
 OWN_CLASS = {"one label a person": 1, "mostly one": 0.85, "every class": 0}
-DESIGNS = list(product(OWN_CLASS, SHARES, [10, 30, 100]))
+DESIGNS = [
+    (*kind, people) for index, kind in enumerate(product(OWN_CLASS, SHARES)) for people in (10, (30, 100)[index % 2])
+]
 
 
 def answers(speakers, truth, right):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from helpers import Experiment, edit_table, predictions, run, scores
+from helpers import SHARED_STORE, Experiment, edit_table, predictions, run, scores
 from paraling.corpus.data_dir import DataDir, write_data_dir
 from paraling.formats.archive import Archive, write_archive
 from paraling.formats.state import load_state
@@ -27,7 +27,7 @@ def run_every_stream(work, models, rows):
     run("make_folds.py", work / "data")
     Experiment(work).run(
         "--stage", 2, "--stop-stage", 9, "--streams", " ".join(STREAMS),
-        "--feature-store", work.parent / "honest-features",
+        *SHARED_STORE,
         "--standardize", "speaker", "--custom-feats", work / "own.scp",
         "--encoder-model", models / "whisper", "--tempo-model", models / "wav2vec2", "--text-model", models / "bert",
     )  # fmt: skip

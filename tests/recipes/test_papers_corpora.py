@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from helpers import ROOT, read_csv, results, run
+from helpers import ROOT, SHARED_STORE, read_csv, results, run
 from paraling.formats.tables import read_table, write_csv
 
 TINY = "--dnn-count 2 --dnn-units 8 --dnn-layers 1 --fisher-sizes 2 --downsample-repeats 3 --nj 1 --export-from none"
@@ -31,7 +31,7 @@ def put(source, path):
 
 
 def recipe(name, corpus, work, *arguments):
-    run(ROOT / f"egs/{name}/run.sh", "--corpus", corpus, "--work-dir", work, *TINY.split(), *arguments)
+    run(ROOT / f"egs/{name}/run.sh", "--corpus", corpus, "--work-dir", work, *TINY.split(), *SHARED_STORE, *arguments)
     return {(row["target"], row["system"]): row for row in read_csv(work / "exp/results.csv")}
 
 

@@ -94,7 +94,7 @@ def test_a_failure_and_a_refusal_are_reported(tmp_path):
 
 
 def test_options_in_every_spelling_and_kaldis_conf_file(tmp_path):
-    say = "JOB=1:2", "a.JOB.log", "printenv", "SLURM_JOB_PARTITION", "SLURM_JOB_NAME"
+    say = "JOBNO=1:2", "a.JOBNO.log", "printenv", "SLURM_JOB_PARTITION", "SLURM_JOB_NAME"
     (tmp_path / "slurm.conf").write_text(
         "command sbatch --export=PATH\noption queue=* -p $0 -J $0\ndefault queue=main\n"
     )

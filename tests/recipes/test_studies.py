@@ -67,7 +67,7 @@ def test_development_labels_reach_no_dnn(tmp_path, rows, protocol):
         row[3] = "dev" if row[1] in ("voice07", "voice08") else row[3]
     work, arguments = tmp_path / "work", (table(tmp_path, rows), "--streams", "pt", "--dnn-frames", "mfcc")
     arguments += "--dnn-protocol", protocol
-    template(work, *arguments, "--standardize", "global", "--stop-stage", 9)
+    template(work, *arguments, "--standardize", "global", "--stop-stage", 7)
     fold = work / "exp/label/fold1"
     development = sorted(key for key, split in read_table(work / "data/all/utt2split").items() if split == "dev")
     assert all(sorted(Archive(fold / f"systems/{name}.cv.scp")) == development for name in ("pt", "dnn-mean"))

@@ -6,7 +6,7 @@ from pathlib import Path
 from paraling.corpus.data_dir import DataDir, TrainingSet, number_by_appearance
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import Task
-from paraling.evaluation.results import Summary
+from paraling.evaluation.summary import Summary
 from paraling.experiment.groups import STREAM_GROUPS
 from paraling.experiment.layout import Experiment, Fold
 from paraling.experiment.options import Seed

@@ -17,10 +17,10 @@ from paraling.experiment.layout import FINAL, Experiment, Fold, model_folder
 from paraling.experiment.options import ExportOptions
 from paraling.experiment.outdated import model_task_name
 from paraling.experiment.stages.classifiers import TRAIN_SVM
+from paraling.experiment.stages.comparators import COMPUTE_POSTERIORS
 from paraling.experiment.stages.dnns import TRAIN_DNN
 from paraling.experiment.stages.fusion import FUSE
 from paraling.experiment.stages.pooling import MAKE_FITTED_FEATS
-from paraling.experiment.stages.posteriors import COMPUTE_POSTERIORS
 from paraling.experiment.stages.speakers import CLUSTER_SPEAKERS
 from paraling.experiment.step import Step
 from paraling.experiment.system_files import SystemFiles

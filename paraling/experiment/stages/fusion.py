@@ -7,7 +7,7 @@ import numpy as np
 
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import Task
-from paraling.evaluation.results import Summary, speakers_used
+from paraling.evaluation.summary import Summary, speakers_used
 from paraling.experiment.layout import Experiment, Fold
 from paraling.experiment.options import Scope, TaskOptions
 from paraling.experiment.step import Step

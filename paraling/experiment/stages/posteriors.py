@@ -3,21 +3,14 @@
 from functools import cache, partial
 from pathlib import Path
 
-import numpy as np
-
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import Task
-from paraling.evaluation.results import Summary
 from paraling.experiment.layout import Experiment, Fold
-from paraling.experiment.options import Scope, TaskOptions
-from paraling.experiment.step import Step, archive_files
-from paraling.experiment.system_files import SystemFiles
+from paraling.experiment.step import archive_files
 from paraling.formats.archive import Archive, ArchiveWriter
 from paraling.formats.state import load_state
 from paraling.formats.tables import read_table, write_lines, write_table
-from paraling.networks.comparators import COMPARATORS
 from paraling.networks.compute import NetworkOptions
-from paraling.networks.dnn_options import EnsembleOptions
 from paraling.streams.base import Source
 
 SHARDS = 4
@@ -45,17 +38,8 @@ def _write_index(scps: list[Path], target: str, fold: Fold, out: Path) -> None:
     write_lines(out / "classes.txt", fold.train.training_set(target).target.outputs)
 
 
-def _write_comparators(scp: Path, target: str, fold: Fold, out: Path) -> None:
-    train, archive = fold.train.training_set(target), Archive(scp)
-    train = train.subset(train.development) if train.has_development else train
-    for name, rule in COMPARATORS.items():
-        test, cv = (np.stack(list(map(rule, archive.select(data.utterances)))) for data in (fold.test, train))
-        summary = Summary(train.target.score(train.labels, cv))
-        SystemFiles(out, name).write((fold.test.utterances, test), (train.utterances, cv), summary)
-
-
-def compute_posteriors(experiment: Experiment, runner: Runner) -> None:
-    shards, indices, comparators = [], [], []
+def write_posteriors(experiment: Experiment, runner: Runner) -> None:
+    shards, indices = [], []
     files_of_frames, numbers = cache(partial(archive_files, runner)), range(1, SHARDS + 1)
     for target, fold, ensemble in experiment.ensemble_runs():
         dnn, labels = experiment.places(target, fold).dnn, fold.train.training_files(target)
@@ -72,20 +56,5 @@ def compute_posteriors(experiment: Experiment, runner: Runner) -> None:
             scps = [dnn / name / f"shard{number}.scp" for number in numbers]
             parts = [*scps, *(scp.with_suffix(".nets.scp") for scp in scps), *labels]
             indices.append(Task(dnn / name, "index", partial(_write_index, scps, target, fold), parts))
-        if not fold.is_final:
-            inputs = [
-                dnn / "post.scp",
-                *(dnn / f"shard{number}.ark" for number in numbers),
-                *labels,
-                *fold.test.files(),
-            ]
-            pool = partial(_write_comparators, dnn / "post.scp", target, fold)
-            comparators.append(Task(experiment.systems(target, fold), "comparators", pool, inputs))
     runner.run("frame posteriors", shards)
     runner.run("index", indices, here=True, quiet=True)
-    runner.run("comparators", comparators, here=True)
-
-
-COMPUTE_POSTERIORS = Step(
-    "compute_posteriors", compute_posteriors, "data feats exp", [EnsembleOptions, Scope, TaskOptions]
-)
