@@ -1,6 +1,7 @@
 """Whether what earlier steps made still follows from their inputs, however far back."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,15 @@ from paraling.engine.code import fingerprint
 from paraling.engine.digests import Digests
 from paraling.engine.tasks import Record, follow_move, records_in
 from paraling.errors import UserError
+
+
+@lru_cache(maxsize=1 << 14)  # every step follows the same records
+def _resolved(folder: str, relative: str) -> str:
+    return os.path.normpath(os.path.join(folder, relative))
+
+
+def _absolute(folder: str, path: str) -> str:
+    return path if path.startswith(os.sep) else _resolved(folder, path)
 
 
 class Outdated(UserError):
@@ -46,7 +56,7 @@ class Lineage:
     def check_inputs(self, record: Record, output: str) -> None:
         self.options.update(record.options)
         for relative, digest in record.inputs:
-            if (source := os.path.normpath(os.path.join(record.folder, relative))) not in self.seen:
+            if (source := _absolute(record.folder, relative)) not in self.seen:
                 self.check(source)
                 self.seen[source] = self.digests(source)
             if self.seen[source] not in (digest, None):  # what is gone, such as the corpus, cannot be compared

@@ -19,7 +19,6 @@ from paraling.formats.tables import read_table, write_table
 from paraling.types import Floats
 
 LONGEST_KEY = 4096
-LOCATION = re.compile(r"(?P<file>.+?)(:(?P<offset>\d{1,18}))?(\[(?P<range>[^][]*)\])?")
 ROWS_TO_SPARE = 3  # by which Kaldi lets a range pass the last row
 
 
@@ -125,6 +124,15 @@ def read_ark(file: IO[bytes], name: str) -> Iterator[tuple[str, Floats]]:
         raise UserError(f"{name}: truncated in a key, or not a Kaldi archive.")
 
 
+def _split_location(location: str) -> tuple[str, int, str | None]:
+    """`file`, `file:offset`, or either with a range in brackets."""
+    ranges = None
+    if location.endswith("]") and "[" in location:
+        location, _, ranges = location[:-1].rpartition("[")
+    ark, _, offset = location.rpartition(":")
+    return (ark, int(offset), ranges) if ark and offset.isdecimal() and len(offset) < 19 else (location, 0, ranges)
+
+
 def _part(array: Floats, ranges: str, name: str) -> Floats:
     """Kaldi's `first:last` of the rows, and perhaps of the columns after a comma. `:` is all."""
     slices = []
@@ -146,12 +154,12 @@ class Archive(Mapping[str, Floats]):
         self.scp = scp
         self.locations: dict[str, tuple[str, int, str | None]] = {}
         for key, location in read_table(scp).items():
-            if location.endswith("|") or not (match := LOCATION.fullmatch(location)):
+            if location.endswith("|"):
                 raise UserError(f"{scp}: expected `file.ark:offset` for {key}, but found {location!r}.")
-            ark = match["file"]
+            ark, offset, ranges = _split_location(location)
             if written_in and ark.startswith(written_in + os.sep):
                 ark = str(scp.parent / os.path.relpath(ark, written_in))
-            self.locations[key] = ark, int(match["offset"] or 0), match["range"]
+            self.locations[key] = ark, offset, ranges
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.locations)
