@@ -7,6 +7,7 @@ from pathlib import Path
 from paraling.engine.jobs import JobOptions
 from paraling.engine.lineage import Lineage
 from paraling.engine.runner import Caller, Runner
+from paraling.errors import some_of
 from paraling.experiment.groups import as_flags, other_options
 from paraling.experiment.layout import Experiment
 from paraling.formats.archive import Archive
@@ -32,7 +33,7 @@ class Step:
         def note(lineage: Lineage) -> None:
             if differing := other_options(lineage.options, experiment.settings):
                 caller.say(f"  note: the inputs were made with {as_flags(differing)}")
-            if steps := ", ".join(lineage.steps_of_other_code()):
+            if steps := some_of(lineage.steps_of_other_code(), 3):
                 caller.say(f"  note: the code of {steps} has changed since it ran. A run without --stage redoes it.")
 
         output = others.get(self.output) or getattr(experiment, self.output)

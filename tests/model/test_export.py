@@ -178,6 +178,11 @@ def test_a_model_is_not_exported_by_another_protocol_than_was_scored(finished, t
     assert "--dnn-steps=30" in finished.copy(tmp_path / "work").run("--stage", 10, "--dnn-steps", 31, ok=False)
 
 
+def test_a_model_takes_the_options_of_its_scores_where_none_is_given(finished, tmp_path):
+    output = run("export_model.py", "data", "feats", "exp", cwd=finished.copy(tmp_path / "work").work)
+    assert "--dnn-steps=30" in output and "pairs of DNNs: up to date" in output
+
+
 def test_a_model_is_not_exported_with_other_sizes_than_were_scored(finished, tmp_path):
     experiment, boaw = finished.copy(tmp_path / "work"), ("--streams", "boaw", "--boaw-sizes")
     experiment.run(*boaw, "16 32", "--stop-stage", 9)

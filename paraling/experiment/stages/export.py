@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from paraling.engine.digests import digest_of
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import Task
 from paraling.errors import UserError
@@ -33,6 +34,7 @@ from paraling.speakers.model import SpeakerModel
 from paraling.version import __version__
 
 CORPUS_LIMIT = "The licence of the training corpus applies, and the model holds statistics of its recordings."
+OTHER_CODE = "Its test score was measured before a change to paraling's code."
 FITTING = (CLUSTER_SPEAKERS, TRAIN_DNN, COMPUTE_POSTERIORS, MAKE_FITTED_FEATS, TRAIN_SVM, FUSE)
 
 
@@ -40,7 +42,7 @@ def _speaker_files(experiment: Experiment, fold: Fold) -> list[Path]:
     return SpeakerModel.files_in(experiment.speakers(fold).path) if experiment.needs_speakers else []
 
 
-def _write_model(experiment: Experiment, target: str, fold: Fold, out: Path) -> None:
+def _write_model(experiment: Experiment, target: str, fold: Fold, caveats: list[str], out: Path) -> None:
     systems, train = experiment.systems(target, fold), fold.train.training_set(target)
     streams, fused = experiment.streams_for(fold), list(SystemFiles(systems, FUSION).summary().weights)
     for path in systems / f"{FUSION}.npz", systems / f"{FUSION}{GLOBAL}.npz", *_speaker_files(experiment, fold):
@@ -69,21 +71,27 @@ def _write_model(experiment: Experiment, target: str, fold: Fold, out: Path) -> 
         licences=list(dict.fromkeys(licences)),
         streams=entries,
         fused=fused,
-        caveats=read_lines(experiment.data / "caveats.txt"),
+        caveats=read_lines(experiment.data / "caveats.txt") + caveats,
         needs_transcripts=fold.train.has("text") and any(streams[name].reads_text for name in weighted),
     )
     write_manifest(out, manifest)
 
 
-def _model_task(experiment: Experiment, target: str, fold: Fold) -> Task:
+def _model_task(experiment: Experiment, target: str, fold: Fold, caveats: list[str]) -> Task:
     systems, streams = experiment.systems(target, fold), experiment.fused_in(fold)
     inputs = [systems / f"{name}.npz" for name in (FUSION, FUSION + GLOBAL, *streams)]
     inputs += [*_speaker_files(experiment, fold), *fold.train.training_files(target)]
     inputs += expectation_files(experiment, target, fold)
-    make = partial(_write_model, experiment, target, fold)
+    make = partial(_write_model, experiment, target, fold, caveats)
     within = model_folder(fold.task).as_posix()
     return Task(
-        experiment.exp / target, model_task_name(fold.task), make, inputs, code=list(streams.values()), within=within
+        experiment.exp / target,
+        model_task_name(fold.task),
+        make,
+        inputs,
+        details=digest_of(caveats),
+        code=list(streams.values()),
+        within=within,
     )
 
 
@@ -91,6 +99,17 @@ def _refuse_other_options(experiment: Experiment, runner: Runner) -> None:
     """The model states its expected score, so it must follow the protocol that was scored."""
     if differing := other_options(runner.lineage.options, experiment.settings):
         raise UserError(f"The scores were made with {as_flags(differing)}. Give the same options, or run all stages.")
+
+
+def _as_scored(experiment: Experiment, runner: Runner) -> Experiment:
+    """With the options of its scores, where none is given: a default may have changed since."""
+    runner.require(experiment.exp / "results.csv")
+    differing = other_options(runner.lineage.options, experiment.settings)
+    taken = {name: text for name, text in differing.items() if name not in experiment.settings.given}
+    if taken:
+        runner.say(f"  As it was scored: {as_flags(taken)}")
+    _refuse_other_options(experiment := replace(experiment, settings=experiment.settings.but(**taken)), runner)
+    return experiment
 
 
 def _fit_on_everything(experiment: Experiment, runner: Runner) -> list[Fold]:
@@ -107,16 +126,16 @@ def _fit_on_everything(experiment: Experiment, runner: Runner) -> list[Fold]:
 def export_models(experiment: Experiment, runner: Runner) -> None:
     if (source := experiment.settings[ExportOptions].export_from) == "none":
         return
+    experiment = _as_scored(experiment, runner)
+    caveats = [OTHER_CODE] if runner.lineage.steps_of_other_code() else []
     if unfit := [name for name, stream in experiment.streams.items() if not stream.takes_new_audio()]:
         runner.say(f"  No model: {', '.join(unfit)} reads files of yours, which new audio will not have.")
         return
-    runner.require(experiment.exp / "results.csv")
-    _refuse_other_options(experiment, runner)
     if source == "all":
         folds = _fit_on_everything(experiment, runner)
     elif not (folds := experiment.test_folds[source - 1 : source]):
         raise UserError(f"--export-from: there is no fold {source}.")
-    tasks = [_model_task(experiment, target, fold) for target in experiment.targets for fold in folds]
+    tasks = [_model_task(experiment, target, fold, caveats) for target in experiment.targets for fold in folds]
     for path in (path for task in tasks for path in task.inputs):
         runner.require(Path(path))
     _refuse_other_options(experiment, runner)
