@@ -60,7 +60,7 @@ def _start(runner: list[str], count: int, log: Path, queue: Path, home: Path) ->
 
 
 def submit(
-    title: str, pending: list[tuple[Task, Record]], queue: Path, log: Path, options: JobOptions, home: Path
+    progress: Progress, pending: list[tuple[Task, Record]], queue: Path, log: Path, options: JobOptions, home: Path
 ) -> None:
     """`log` has JOB in its name. The jobs run in the folder `home`."""
     if not (runner := shlex.split(options.cmd)):
@@ -73,7 +73,7 @@ def submit(
     count = _job_count(tasks, options, Path(runner[0]).stem == "run")
     processes = _start(runner, count, log, queue, home)
     try:
-        with Progress(title) as progress:
+        with progress:
             for process in processes:
                 while process.poll() is None:
                     with suppress(subprocess.TimeoutExpired):

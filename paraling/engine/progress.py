@@ -8,12 +8,14 @@ SECONDS_BETWEEN_LINES = 20
 
 
 class Progress:
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, is_shown: bool = True) -> None:
         from tqdm import tqdm
 
-        self.title = title
+        self.title, self.is_shown = title, is_shown
         layout = "  {desc} {percentage:3.0f}% |{bar}| {elapsed}, {remaining} left"
-        self.bar = tqdm(desc=title, total=1, bar_format=layout, leave=False, disable=None, smoothing=0)
+        self.bar = tqdm(
+            desc=title, total=1, bar_format=layout, leave=False, disable=None if is_shown else True, smoothing=0
+        )
         self.started = self.last_line = time.monotonic()
 
     def __enter__(self) -> Self:
@@ -28,7 +30,7 @@ class Progress:
         if not self.bar.disable:
             self.bar.n = share
             self.bar.refresh()
-        elif share and now - self.last_line > SECONDS_BETWEEN_LINES:
+        elif self.is_shown and share and now - self.last_line > SECONDS_BETWEEN_LINES:
             self.last_line = now
             left = self.bar.format_interval((now - self.started) * (1 - share) / share)
             print(f"  {self.title}: {share:.0%}, {left} left", file=sys.stderr, flush=True)

@@ -12,6 +12,7 @@ from paraling.engine.backups import naming_backups
 from paraling.engine.digests import Digests
 from paraling.engine.jobs import JobOptions, submit
 from paraling.engine.lineage import Lineage
+from paraling.engine.progress import Progress
 from paraling.engine.tasks import Record, Task
 from paraling.errors import UserError
 
@@ -121,6 +122,7 @@ class Runner:
         # Digits alone, as a runner would replace a chance "JOB" in the name.
         (queue := self.logs / f"{self.name}.{time.time_ns()}.queue").mkdir(0o700)
         try:
-            submit(title, pending, queue, self.logs / f"{self.name}.JOB.log", self.options, self.caller.home)
+            progress = Progress(title, is_shown=self.caller.say is not say_nothing)
+            submit(progress, pending, queue, self.logs / f"{self.name}.JOB.log", self.options, self.caller.home)
         finally:
             shutil.rmtree(queue, ignore_errors=True)
