@@ -90,7 +90,9 @@ def open_recording(content: Content, last: float | None = None, piped: bool = Fa
         file, sound, found = stack.enter_context(_opened(content)), None, None
         if not (to_the_end := _outgrew_its_header(file)):
             with suppress(soundfile.LibsndfileError):
-                sound = stack.enter_context(soundfile.SoundFile(file))
+                # A descriptor is quicker than Python's file, and unlike a name has no suffix for it to guess by.
+                source = os.open(content, os.O_RDONLY) if isinstance(content, str) else file
+                sound = stack.enter_context(soundfile.SoundFile(source))
         if sound is not None and not piped and _is_cut(sound.extra_info):
             raise UserError(TRUNCATED)
         whole = sound is not None and sound.seekable() and 0 < sound.frames < 1 << 62
