@@ -31,6 +31,8 @@ Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 def _entries(audio: Any, settings: Settings, folder: Path) -> tuple[list[Entry], Any]:
     """And the index of the answer."""
+    from pandas import Index
+
     if hasattr(audio, "columns"):
         (table := folder / "table.csv").write_text(frame_as_csv(audio), encoding="utf-8")
         root = settings[ImportOptions].audio_root or os.getcwd()
@@ -42,7 +44,7 @@ def _entries(audio: Any, settings: Settings, folder: Path) -> tuple[list[Entry],
         return found.entries, audio.index
     paths = [os.fspath(path) for path in ([audio] if isinstance(audio, str | os.PathLike) else audio)]
     paths = [str(file) for path in paths for file in (list_folder(Path(path)).audio if os.path.isdir(path) else [path])]
-    return [Entry(path, Path(path).absolute(), {}) for path in paths], paths
+    return [Entry(path, Path(path).absolute(), {}) for path in paths], Index(paths, name="path")
 
 
 def _tables(entries: list[Entry]) -> Tables:
@@ -89,8 +91,4 @@ def embed(
         vectors = Archive(scp).stack([str(number) for number in range(len(entries))])
         named = scp.with_suffix(".columns")
         columns = read_lines(named) if named.is_file() else [f"{chosen}_{at}" for at in range(vectors.shape[1])]
-    return (
-        DataFrame(vectors, index, columns).rename_axis("path")
-        if isinstance(index, list)
-        else DataFrame(vectors, index, columns)
-    )
+    return DataFrame(vectors, index, columns)

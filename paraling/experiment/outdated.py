@@ -21,10 +21,11 @@ from paraling.experiment.layout import FOLD_NAME, Experiment
 from paraling.model.store import MANIFEST
 
 SET_ASIDE = ".outdated"
+MODEL_TASK = "model-"
 
 
 def model_task_name(task: str) -> str:
-    return f"model-{digest_of(task)}"
+    return MODEL_TASK + digest_of(task)
 
 
 def _set_aside(path: Path, record: Record, experiment: Experiment, runner: Runner) -> None:
@@ -46,7 +47,7 @@ def clear_outdated(experiment: Experiment, runner: Runner) -> None:
     models = {model_task_name(fold.task) for fold in experiment.all_folds}
     old_models, old_work, gone = [], [], []
     for target in sorted(experiment.exp.glob("[!.]*/")):
-        for path, record in records_in(target):
+        for path, record in (each for each in records_in(target) if each[0].stem.startswith(MODEL_TASK)):
             follow_move(path, record)
             if target.name not in experiment.targets or path.stem not in models or not lineage.holds_for(record):
                 old_models.append((path, record))

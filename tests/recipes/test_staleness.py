@@ -62,10 +62,11 @@ def test_late_starts_and_what_new_results_outdate(tmp_path, corpus, rows):
     corpus.write_text(corpus.read_text().replace("calm,", "tense,", 1))
     assert "labels.csv has changed" in template(work, corpus, *ALONE, "--stage", 7, ok=False)
 
+    mine = shutil.copytree(work / "data/fold1/test", work / "exp/mine")  # as a step of the user's choice leaves it
     output = template(work, corpus, *ALONE, "--test-folds", 2, "--export-from", "none")
     assert "frames (mfcc): up to date" in output and output.count("do not describe") == 2
     assert not [*work.glob("exp/*/model"), *work.glob("**/fold3"), *work.glob("exp/other/**/*.ark")]
-    assert (work / "exp/.outdated/label/model/model.json").is_file()
+    assert (work / "exp/.outdated/label/model/model.json").is_file() and (mine / "utt2spk").is_file()
 
 
 def test_a_change_of_code_redoes_what_it_affects_and_no_more(finished, tmp_path, monkeypatch):
