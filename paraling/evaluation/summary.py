@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from paraling.learners.system import Point
+from paraling.learners.criteria import Point
 
 
 class Summary(msgspec.Struct):

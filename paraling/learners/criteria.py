@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from paraling.corpus.people import person_weights
 from paraling.types import Floats, Ints
@@ -11,6 +12,15 @@ from paraling.types import Floats, Ints
 # One-sided, that a setting beats the safe one. It is high, as several are tried and held-out speakers share training.
 CONFIDENCE = 0.99
 FEWEST_PEOPLE = 1.5  # to see how people differ
+
+
+class Point(Struct):
+    """A setting that was cross-validated, and its UAR."""
+
+    standardize: str
+    size: int
+    c: float
+    uar: float
 
 
 def balanced_weights(labels: Ints, worth: Floats | None = None) -> Floats:

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
-from msgspec import Struct
 
 from paraling.corpus.data_dir import TrainingSet
 from paraling.corpus.people import share_between_speakers
 from paraling.corpus.splits import held_out_masks
-from paraling.learners.criteria import Evidence
+from paraling.learners.criteria import Evidence, Point
 from paraling.learners.selection import Classifier, Search, Trial
 from paraling.learners.svm import SvmOptions
 from paraling.learners.trust import Trust
@@ -64,15 +63,6 @@ class System:
 
 def _blend(alone: Floats, by_speaker: Floats, trust: Floats) -> Floats:
     return alone + trust[:, None] * (by_speaker - alone)
-
-
-class Point(Struct):
-    """A setting that was cross-validated, and its UAR."""
-
-    standardize: str
-    size: int
-    c: float
-    uar: float
 
 
 @dataclass(frozen=True)

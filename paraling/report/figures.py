@@ -7,8 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from paraling.evaluation.scores import Predictions
-from paraling.learners.criteria import balanced_weights
-from paraling.learners.system import Point
+from paraling.learners.criteria import Point, balanced_weights
 from paraling.report.plotting import BLUE, GREY, ORANGE, draw_by_class, new_figure, short
 from paraling.types import Floats, Ints
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from paraling.conf import spell
 from paraling.engine.digests import digest_of
 from paraling.engine.runner import Runner
-from paraling.engine.tasks import Task
+from paraling.engine.tasks import RECORDS, Task, read_record
 from paraling.errors import UserError
 from paraling.experiment.expectation import expectation_files, expected_score
 from paraling.experiment.extraction import extract
@@ -105,6 +106,8 @@ def _as_scored(experiment: Experiment, runner: Runner) -> Experiment:
     """With the options of its scores, where none is given: a default may have changed since."""
     runner.require(experiment.exp / "results.csv")
     differing = other_options(runner.lineage.options, experiment.settings)
+    if (scores := read_record(experiment.exp / RECORDS / "score.json")) and scores.options["folds"]:
+        differing["folds"] = spell(scores.options["folds"])
     taken = {name: text for name, text in differing.items() if name not in experiment.settings.given}
     if taken:
         runner.say(f"  As it was scored: {as_flags(taken)}")
