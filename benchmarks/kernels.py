@@ -14,8 +14,8 @@ from paraling.formats.audio import AudioSource
 from paraling.frames import spectral
 from paraling.frames.base import Clip
 from paraling.frames.moments import mean_and_scale
-from paraling.learners.selection import Search
 from paraling.learners.svm import SvmOptions
+from paraling.learners.svm_search import SvmSearch
 from paraling.networks.dnn_options import DnnOptions
 from paraling.networks.dnn_training import FrameStore, Learner, train_networks
 from paraling.settings import options_of
@@ -74,7 +74,7 @@ def choosing_c(bench: Bench) -> Iterator[Row]:
         svm_search="grid",
         svm_multiclass="one-vs-one",
     )
-    ours, search = timed(lambda: Search(vectors, train, [groups == group for group in range(4)], settings, 0), 3)
+    ours, search = timed(lambda: SvmSearch(vectors, train, [groups == group for group in range(4)], settings, 0), 3)
     svm = SVC(kernel="linear", class_weight="balanced")
     grid = GridSearchCV(
         svm, {"C": settings.svm_c}, scoring="balanced_accuracy", cv=PredefinedSplit(groups), refit=False

@@ -1,6 +1,7 @@
 """Conf files: `--name=value` lines with `#` comments. conf/defaults has each option's default and help."""
 
 import re
+import shlex
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
@@ -29,7 +30,7 @@ def flag(name: str) -> str:
 def spell(value: object) -> str:
     """A value of a record, as a conf file has it."""
     if isinstance(value, list | tuple):
-        return " ".join(map(spell, value))
+        return " ".join(shlex.quote(word) if re.search(r"[\s'\"]", word) else word for word in map(spell, value))
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

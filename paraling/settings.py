@@ -3,15 +3,17 @@
 import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 import msgspec
 
 from paraling.conf import Setting, defaults, flag, read_conf, spell, unknown_option
 from paraling.errors import UserError
+from paraling.formats.cells import is_number, parse_number
 from paraling.types import Options, PathText, ShellWords
 
 Group = TypeVar("Group", bound=Options)
+Names = Annotated[tuple[str, ...], msgspec.Meta(description="names, quoted as in a shell if they have spaces")]
 
 
 class Settings:
@@ -40,7 +42,7 @@ class Settings:
         setting = self.given.get(name) or defaults()[name]
         bare = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
         value: object = setting.text
-        if annotation == ShellWords:
+        if annotation in (ShellWords, Names):
             try:
                 words = shlex.shlex(setting.text, posix=True)
                 words.whitespace, words.whitespace_split, words.commenters = " \t\n,", True, ""
@@ -52,6 +54,8 @@ class Settings:
             value = [int(word) if word.isdecimal() and get_args(bare)[0] is not str else word for word in listed]
         elif setting.text.isdecimal() and bare is not str:
             value = int(setting.text)
+        elif is_number(setting.text) and get_origin(bare) is Union:  # beside a word, msgspec would keep it as text
+            value = parse_number(setting.text)
         try:
             return msgspec.convert(value, annotation, strict=False)
         except msgspec.ValidationError as error:

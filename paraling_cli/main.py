@@ -8,7 +8,7 @@ from paraling.version import __version__
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="paraling", description="Paralinguistic speech classification.")
+    parser = argparse.ArgumentParser(prog="paraling", description="Paralinguistic speech analysis.")
     parser.add_argument("--version", action="version", version=f"paraling {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
 
@@ -19,7 +19,7 @@ def build_parser() -> argparse.ArgumentParser:
     new.add_argument("folder", type=Path, metavar="DIR")
     new.add_argument("--recipe", default="TEMPLATE", help="start from this one, such as demo (default: %(default)s)")
 
-    about = "classify audio with an exported model, and print CSV"
+    about = "judge audio with an exported model, and print CSV"
     predict = commands.add_parser("predict", help=about, description=about)
     predict.add_argument("model", type=Path, metavar="MODEL", help="a folder such as exp/label/model")
     predict.add_argument("audio", type=Path, nargs="+", metavar="FILE_OR_FOLDER")
@@ -28,6 +28,14 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="HOW",
         help="standardise by speaker: `cluster` finds them, `folder` takes each file's folder, and anything else is a "
         "table with the columns path and speaker (default: each file is judged alone)",
+    )
+    predict.add_argument(
+        "--by-person",
+        action="store_true",
+        help="for a target of persons, one row for all files, or for those of each of --speakers",
+    )
+    predict.add_argument(
+        "--prevalence", type=float, metavar="SHARE", help="of two classes, give probabilities for such a population"
     )
     predict.add_argument(
         "--transcripts", type=Path, metavar="TABLE", help="with the columns path and text, for a model that reads them"

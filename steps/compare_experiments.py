@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Test whether two experiments on the same test utterances differ in UAR, with speakers as the unit."""
+"""Test whether two experiments on the same test utterances differ in their score, with speakers as the unit."""
 
 from pathlib import Path
 

@@ -12,8 +12,10 @@ import pytest
 
 from paraling.conf import ROOT
 from paraling.corpus.data_dir import TrainingSet
+from paraling.evaluation.pooling import PREDICTIONS
 from paraling.formats.tables import read_table, write_csv, write_table
 from paraling.targets.classes import Classes
+from paraling.targets.numbers import Numbers, cut_into_bands
 
 FOLDERS = [ROOT / "steps", ROOT / "utils", ROOT / "local", Path(sys.executable).parent]
 ENVIRONMENT = os.environ | {
@@ -156,13 +158,25 @@ def encode(path, samples, rate, codec, video_seconds=0, bit_rate=None, **contain
     return path
 
 
+def answered(target, speakers, truth, answers):
+    """Predictions, with a row for each answer."""
+    names, predicted = list(map(str, speakers)), target.choose(answers)
+    blind = target.choose(target.blind_answer(truth)[None]).repeat(len(truth))
+    keys = [f"u{row}" for row in range(len(truth))]
+    return PREDICTIONS[type(target)](target, keys, names, truth, target.settle(answers), predicted, blind)
+
+
 def training_set(speakers, labels, development=None):
+    """Of numbers if the labels are floats, and otherwise of classes."""
     development = np.zeros(len(labels), dtype=bool) if development is None else development
-    classes = Classes([f"c{label}" for label in range(max(labels) + 1)])
+    if np.array(labels).dtype.kind == "f":
+        target = Numbers([], cut_into_bands(labels))
+    else:
+        target = Classes([f"c{label}" for label in range(max(labels) + 1)])
     return TrainingSet(
         [f"u{index}" for index in range(len(labels))],
         np.array(speakers),
         np.array(labels),
         development,
-        classes,
+        target,
     )

@@ -16,6 +16,7 @@ stage 5  "Frame posteriors"   compute_posteriors.py data feats exp
 stage 6  "Fitted features"    make_fitted_feats.py data feats exp
 stage 7  "SVMs"               train_svm.py data feats exp
 stage 8  "Fusion"             fuse.py data exp
+stage 9  "Permutation test"   permute_labels.py data feats exp
 stage 9  "Scores"             score.py data exp
 stage 9  "Report"             make_report.py data feats exp
 stage 10 "Model"              export_model.py data feats exp

@@ -1,21 +1,21 @@
 """What would make a corpus's score false, and what its user should know before trusting it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 from msgspec import Struct
 
 from paraling.corpus.data_dir import Tables
-from paraling.corpus.folds import Partition, scored_split
-from paraling.corpus.spellings import NUMBER, PERHAPS_NO_CLASS, doubtful_classes, doubtful_speakers, spelt_alike
+from paraling.corpus.folds import Partition, people_of, scored_split
+from paraling.corpus.labels import Labels
+from paraling.corpus.spellings import PERHAPS_NO_CLASS, doubtful_classes, doubtful_speakers, spelt_alike
 from paraling.errors import Problem, some_of
 from paraling.formats.audio import AudioSource
 from paraling.formats.samples import SAMPLE_RATE, peak
 from paraling.targets.base import UNLABELLED
 from paraling.types import Options
 
-MOST_CLASSES = 100
 SILENT_PEAK, CLIPPED_SHARE, SHORT_SECONDS = 1e-3, 0.01, 0.3
 TELLING = 0.5  # of the way from chance to a perfect UAR
 EXACT = "If they are meant as they stand, give --exact-names true."
@@ -48,9 +48,8 @@ def _groups(keys: Iterable[str], value: Callable[[str], object]) -> list[list[st
 
 
 class Audit:
-    def __init__(self, tables: Tables, audio: Mapping[str, Measurement], targets: tuple[str, ...]) -> None:
-        self.tables, self.audio = tables, audio
-        self.labels = {target: tables[f"utt2{target}"] for target in targets}
+    def __init__(self, tables: Tables, audio: Mapping[str, Measurement], labels: Mapping[str, Labels]) -> None:
+        self.tables, self.audio, self.labels = tables, audio, labels
         self.speakers = tables["utt2spk"]
         # Files of digital silence are alike without being copies.
         self.sounding = {key: each.checksum for key, each in audio.items() if each.peak}
@@ -66,7 +65,8 @@ class Audit:
         return [(example[value], found[value]) for value in sorted(found)]
 
     def name_problems(self) -> Iterator[Problem]:
-        named = {"speaker": self.speakers, "task": self.tables.get("utt2task", {}), **self.labels}
+        classes = {name: each.table for name, each in self.labels.items() if each.kind.has_names}
+        named = {"speaker": self.speakers, "task": self.tables.get("utt2task", {}), **classes}
         for kind, table in named.items():
             first = {name: key for key, name in sorted(table.items(), reverse=True)}
             for group in spelt_alike(first):
@@ -76,28 +76,22 @@ class Audit:
             for name in doubtful_speakers(names) if table is self.speakers else doubtful_classes(names):
                 advice = f"Fill such cells in or remove their rows; in a test set, leave them empty. {EXACT}"
                 yield Problem(self.where(first[name]), f"its {kind} {name!r} may mean that it is missing", advice)
+        for target, labels in self.labels.items():
+            for code, key in labels.missing_codes().items():
+                fault = f"its {target} {code} may mean that it is missing"
+                yield Problem(self.where(key), fault, f"Leave such cells empty. {EXACT}")
 
     def label_problems(self) -> Iterator[Problem]:
         """Those that make it pointless to look at folds."""
-        for target, labels in self.labels.items():
-            classes = set(labels.values()) - {UNLABELLED}
-            numbers = [float(name.replace(",", ".")) for name in classes if NUMBER.fullmatch(name)]
-            if any(number % 1 for number in numbers):
-                many = len(numbers) > max(10, min(len(labels) / 10, 30))
-            else:  # ids of classes, unless some are too rare to be learnt from one speaker and tested on another
-                people = Counter(label for label, _ in {(label, self.speakers[key]) for key, label in labels.items()})
-                many = len(numbers) > max(20, min(len(labels) / 10, 30)) and min(people[name] for name in classes) < 2
-            if many and len(numbers) > 0.9 * len(classes):
-                fault = f"its {len(classes)} different numbers look like continuous values, and not classes"
-                yield Problem(target, fault, "This toolkit classifies: cut the values into a few ranges first.")
-            elif not 2 <= len(classes) <= MOST_CLASSES:
-                yield Problem(target, f"it has {len(classes)} class(es), and needs 2 to {MOST_CLASSES}")
+        for labels in self.labels.values():
+            yield from (problem._replace(where=self.where(problem.where)) for problem in labels.unreadable)
+            yield from () if labels.unreadable else labels.problems(self.speakers)
 
     def problems(self, folds: list[Partition]) -> Iterator[Problem]:
         for target, labels in self.labels.items():
             for original, *others in self.copies:
                 for key in others:
-                    if len({labels[original], labels[key]} - {UNLABELLED}) > 1:
+                    if len({labels.table[original], labels.table[key]} - {UNLABELLED}) > 1:
                         yield Problem(
                             self.where(key), f"the same audio as {self.where(original)}, with another {target}"
                         )
@@ -120,20 +114,26 @@ class Audit:
                 yield Problem(
                     fold.task or "speakers", "too few: a fold needs two for training, and another for testing"
                 )
-            yield from self._class_problems(fold)
+            yield from self._label_problems_of(fold)
 
-    def _class_problems(self, fold: Partition) -> Iterator[Problem]:
+    def _label_problems_of(self, fold: Partition) -> Iterator[Problem]:
+        for key in sorted(key for key in fold.train if not any(each.is_rated(key) for each in self.labels.values())):
+            advice = "Only rows whose split is `test` may be unlabelled."
+            yield Problem(self.where(key), f"it has no {' or '.join(self.labels)}", advice)
         for target, labels in self.labels.items():
-            for key in sorted(key for key in fold.train if labels[key] == UNLABELLED):
+            rated = [key for key in fold.train if labels.table[key] != UNLABELLED]
+            if fold.train and len(seen := {labels.table[key] for key in rated}) < 2:
                 yield Problem(
-                    self.where(key), f"it has no {target}", "Only rows whose split is `test` may be unlabelled."
+                    fold.task or target, f"a training set has fewer than two {labels.noun}", labels.other_kinds
                 )
-            classes = {labels[key] for key in fold.train} - {UNLABELLED}
-            if fold.train and len(classes) < 2:
-                yield Problem(fold.task or target, "a training set has fewer than two classes")
-            for label, key in {labels[key]: key for key in sorted(fold.test, reverse=True)}.items():
-                if label not in {*classes, UNLABELLED}:
-                    yield Problem(self.where(key), f"when it is tested, training has no {target} {label!r}")
+            elif len({self.speakers[key] for key in rated}) < 2 <= len({self.speakers[key] for key in fold.train}):
+                yield Problem(fold.task or target, f"in a training set, only one speaker has a {target}")
+            elif fold.train:
+                trained = labels.kind.target(seen)
+                for label, key in {labels.table[key]: key for key in sorted(fold.test, reverse=True)}.items():
+                    if label != UNLABELLED and not trained.can_score(label):
+                        fault = f"when it is tested, training has no {target} {label!r}"
+                        yield Problem(self.where(key), fault, labels.other_kinds)
 
     def remarks(self) -> Iterator[str]:
         kinds: dict[str, Callable[[Measurement], bool]] = {
@@ -149,21 +149,25 @@ class Audit:
         if scored_split(self.tables) == "dev":
             yield "There is no test split, so dev is scored, and settings are chosen within train."
         for target, labels in self.labels.items():
-            if classes := sorted(PERHAPS_NO_CLASS.intersection(labels.values())):
+            if classes := sorted(PERHAPS_NO_CLASS.intersection(labels.values)):
                 yield f"{some_of(map(repr, classes))} counts as a class of {target}, and not as a missing value."
+            if people_of(self.tables, labels):
+                yield f"Each speaker has one {target}, so its headline is by person."
             yield from self._shortcuts(target, labels)
 
-    def _shortcuts(self, target: str, labels: Mapping[str, str]) -> Iterator[str]:
-        """Guesses each training label from the other utterances in its bin."""
+    def _shortcuts(self, target: str, labels: Labels) -> Iterator[str]:
+        """Guesses each training label, or its range, from the other utterances in its bin."""
         splits = self.tables.get("utt2split", {})
-        keys = [key for key in sorted(labels) if splits.get(key) != "test"]
-        _, truth, counts = np.unique([labels[key] for key in keys], return_inverse=True, return_counts=True)
+        keys = [key for key, label in sorted(labels.table.items()) if splits.get(key) != "test" and label != UNLABELLED]
+        _, truth, counts = np.unique(labels.strata(keys), return_inverse=True, return_counts=True)
         seconds = np.array([self.audio[key].seconds for key in keys])
         cues = {
             "duration": np.searchsorted(np.quantile(seconds, np.linspace(0, 1, 3 * len(counts) + 1)), seconds),
             "sample rate": np.array([self.audio[key].rate for key in keys]),
             "speaker": np.array([self.speakers[key] for key in keys]),
         }
+        if people_of(self.tables, labels):
+            del cues["speaker"]
         for cue, values in cues.items():
             bins = np.unique(values, return_inverse=True)[1]
             table = np.zeros((bins.max() + 1, len(counts)))
@@ -181,7 +185,5 @@ class Audit:
                 hours = sum(self.audio[key].seconds for key in keys) / 3600
                 speakers = len({self.speakers[key] for key in keys})
                 lines.append(f"{split}: {len(keys)} utterances, {speakers} speakers, {hours:.2f} hours")
-                for target, labels in self.labels.items():
-                    counts = sorted(Counter(labels[key] for key in keys).items())
-                    lines.append(f"  {target}: {some_of((f'{name} {count}' for name, count in counts), 12)}")
+                lines += [f"  {labels.summary(keys)}" for labels in self.labels.values()]
         return lines

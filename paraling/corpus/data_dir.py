@@ -12,14 +12,15 @@ import numpy as np
 from paraling.errors import UserError, some_of
 from paraling.formats.audio import AudioSource
 from paraling.formats.tables import read_table, write_table
-from paraling.targets.base import Target
-from paraling.targets.classes import Classes
+from paraling.targets.base import UNLABELLED, Target, Values
+from paraling.targets.kinds import Kind
 from paraling.types import Bools, Ints
 
 Tables = dict[str, dict[str, str]]  # by file name
 LATEST = 1e9  # seconds; a later time is a mistake
 CHANNELS, ALL_CHANNELS = "utt2audio_channel", "all"  # Kaldi's validator refuses a channel in `segments`
 GIVEN_IDS = "utt2given_id"  # the ids that the corpus had, if they were changed to sort as Kaldi needs
+KIND = ".kind"  # ends the name of the file in a fold that says which kind a target is
 AUDIO_TABLES = ("wav.scp", "segments", CHANNELS, GIVEN_IDS)
 # utt2<name>, or exp/<name>, is ours.
 RESERVED_NAMES = frozenset(
@@ -44,9 +45,14 @@ class TrainingSet:
 
     utterances: list[str]
     speakers: Ints
-    labels: Ints
+    labels: Values
     development: Bools
     target: Target
+
+    @cached_property
+    def bands(self) -> Ints:
+        """Each one's class, or range of values."""
+        return self.target.band_of(self.labels)
 
     def subset(self, keep: Bools) -> "TrainingSet":
         utterances = [utterance for utterance, kept in zip(self.utterances, keep, strict=True) if kept]
@@ -89,19 +95,32 @@ class DataDir:
     def speakers(self) -> Ints:
         return number_by_appearance(self.column("utt2spk", self.utterances))
 
+    def kind(self, target: str) -> Kind:
+        return Kind.load(self.path / f"{target}{KIND}")
+
+    def labels(self, target: str) -> list[str]:
+        """Stage 1 checks them, but a fold can be edited after it."""
+        kind, given = self.kind(target), self.column(f"utt2{target}", self.utterances)
+        spelling = {label: kind.clean(label) for label in set(given)}
+        if unfit := sorted(label for label, clean in spelling.items() if clean is None):
+            raise UserError(f"{self.path / f'utt2{target}'}: {some_of(unfit)} cannot be {kind.name} labels.")
+        return [spelling[label] or UNLABELLED for label in given]
+
     def training_set(self, target: str) -> TrainingSet:
-        labels = self.column(f"utt2{target}", self.utterances)
-        kind = Classes.of(labels)
+        """The utterances that have that target."""
+        labels = self.labels(target)
+        shown = self.kind(target).target(labels)
         splits = self.table("utt2split") if self.has("utt2split") else {}
         development = np.array([splits.get(utterance) == "dev" for utterance in self.utterances])
-        return TrainingSet(self.utterances, self.speakers(), kind.encode(labels), development, kind)
+        everyone = TrainingSet(self.utterances, self.speakers(), shown.encode(labels), development, shown)
+        return everyone.subset(np.array(labels) != UNLABELLED) if UNLABELLED in labels else everyone
 
     def files(self, *names: str) -> list[Path]:
         """What a result depends on if it uses the utterances and the tables `names`."""
         return [self.path / name for name in ("utt2checksum", *names)]
 
     def training_files(self, target: str) -> list[Path]:
-        return self.files("utt2spk", f"utt2{target}", *(["utt2split"] if self.has("utt2split") else []))
+        return self.files("utt2spk", f"utt2{target}", *filter(self.has, ("utt2split", f"{target}{KIND}")))
 
     def audio_files(self) -> list[Path]:
         return [self.path / name for name in AUDIO_TABLES if self.has(name)]

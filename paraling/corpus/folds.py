@@ -1,20 +1,28 @@
 """The outer folds of a corpus, and the folds on all labelled data from which a model is exported."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Annotated, Literal
 
 import numpy as np
+from msgspec import Meta
 
 from paraling.corpus.data_dir import Tables, in_audio_order, number_by_appearance
+from paraling.corpus.labels import Labels
+from paraling.corpus.people import belongs_to_people
 from paraling.corpus.splits import GroupCount, speaker_groups
 from paraling.errors import UserError, some_of
 from paraling.formats.cells import natural_order
 from paraling.targets.base import UNLABELLED
-from paraling.types import Bools, Options
+from paraling.types import Bools, Ints, Options
+
+FEW_PEOPLE, USUAL_REPEATS = 100, 5
 
 
 class FoldOptions(Options, frozen=True):
     test_folds: GroupCount
     use_dev: bool
+    repeats: Annotated[int, Meta(ge=1, le=100)] | Literal["auto"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,7 @@ class Partition:
     train: list[str]
     test: list[str]
     task: str = ""
+    repeat: int = 1
 
 
 def scored_split(tables: Tables) -> str | None:
@@ -34,29 +43,53 @@ def scored_split(tables: Tables) -> str | None:
     return next((split for split in ("test", "dev") if split in splits), None)
 
 
-def leading_target(targets: tuple[str, ...]) -> str:
+def leading_target(labels: Mapping[str, Labels]) -> Labels:
     """The one by which speakers are grouped, whatever order the targets were given in."""
-    return min(targets)
+    return labels[min(labels)]
 
 
-def _test_masks(tables: Tables, utterances: list[str], target: str, count: GroupCount) -> list[Bools]:
-    if split := scored_split(tables):
-        return [np.array([tables["utt2split"][key] == split for key in utterances])]
+def people_of(tables: Tables, labels: Labels) -> int:
+    """How many have it, if it is a target of persons; otherwise 0."""
+    speakers = {key: tables["utt2spk"][key] for key, label in labels.table.items() if label != UNLABELLED}
+    are_one_each = belongs_to_people(speakers.values(), map(labels.table.get, speakers))
+    return len(set(speakers.values())) if are_one_each else 0
+
+
+def _given_groups(tables: Tables, utterances: list[str], count: GroupCount) -> Ints | None:
+    """Each utterance's fold, unless that is to be drawn."""
     speakers = [tables["utt2spk"][key] for key in utterances]
     if "spk2fold" in tables:
         if unplaced := sorted({name for name in speakers if not tables["spk2fold"].get(name, "").isdecimal()}):
             raise UserError(f"spk2fold gives no fold's number to {some_of(unplaced)}.")
-        groups = np.array([int(tables["spk2fold"][name]) for name in speakers])
-    elif "utt2fold" in tables:
+        return np.array([int(tables["spk2fold"][name]) for name in speakers])
+    if "utt2fold" in tables:
         names = sorted(set(tables["utt2fold"].values()), key=natural_order)
-        groups = np.array([names.index(tables["utt2fold"][key]) for key in utterances])
-    elif count == "speaker":
-        groups = np.unique(speakers, return_inverse=True)[1]
-    else:
-        labels = np.unique([tables[f"utt2{target}"][key] for key in utterances], return_inverse=True)[1]
-        # Not --seed: runs with different seeds are compared on the same folds.
-        groups = speaker_groups(number_by_appearance(speakers), labels, count, np.random.default_rng(0))
-    return [groups == group for group in np.unique(groups)]
+        return np.array([names.index(tables["utt2fold"][key]) for key in utterances])
+    return np.unique(speakers, return_inverse=True)[1] if count == "speaker" else None
+
+
+def _test_masks(
+    tables: Tables, utterances: list[str], labels: Mapping[str, Labels], options: FoldOptions
+) -> list[list[Bools]]:
+    """By repeat."""
+    split = scored_split(tables)
+    given = None if split else _given_groups(tables, utterances, options.test_folds)
+    speakers = number_by_appearance(tables["utt2spk"][key] for key in utterances)
+    are_fixed = split or given is not None or int(options.test_folds) > speakers.max()
+    if options.repeats == "auto":
+        is_small = any(0 < people_of(tables, each) <= FEW_PEOPLE for each in labels.values())
+        repeats = USUAL_REPEATS if is_small and not are_fixed else 1
+    elif (repeats := options.repeats) > 1 and are_fixed:
+        raise UserError(
+            "--repeats: every repeat would be the same, as the folds are given or have one speaker each.\n"
+            "To draw them, give a smaller --test-folds, and --split-column '' --fold-column ''."
+        )
+    if split:
+        return [[np.array([tables["utt2split"][key] == split for key in utterances])]]
+    strata = np.unique(leading_target(labels).strata(utterances), return_inverse=True)[1]
+    # Not --seed: runs with different seeds are compared on the same folds.
+    drawn = (speaker_groups(speakers, strata, options.test_folds, np.random.default_rng(n)) for n in range(repeats))
+    return [[groups == group for group in np.unique(groups)] for groups in (drawn if given is None else [given])]
 
 
 def _by_task(tables: Tables, fold: Partition) -> list[Partition]:
@@ -64,21 +97,26 @@ def _by_task(tables: Tables, fold: Partition) -> list[Partition]:
         return [fold]
     return [
         Partition(
-            [key for key in fold.train if tasks[key] == task], [key for key in fold.test if tasks[key] == task], task
+            [key for key in fold.train if tasks[key] == task],
+            [key for key in fold.test if tasks[key] == task],
+            task,
+            fold.repeat,
         )
         for task in sorted({tasks[key] for key in fold.test or fold.train})
     ]
 
 
-def make_folds(tables: Tables, targets: tuple[str, ...], options: FoldOptions) -> list[Partition]:
+def make_folds(tables: Tables, labels: Mapping[str, Labels], options: FoldOptions) -> list[Partition]:
     """From utt2split, spk2fold or utt2fold, or else balanced groups; then one for each task."""
     ids = np.array(in_audio_order(tables["utt2checksum"]))
-    masks = _test_masks(tables, ids.tolist(), leading_target(targets), options.test_folds)
-    return [fold for test in masks for fold in _by_task(tables, Partition(ids[~test].tolist(), ids[test].tolist()))]
-
-
-def final_folds(tables: Tables, targets: tuple[str, ...]) -> list[Partition]:
-    labelled = [
-        key for key in tables["utt2spk"] if all(tables[f"utt2{target}"][key] != UNLABELLED for target in targets)
+    return [
+        fold
+        for repeat, masks in enumerate(_test_masks(tables, ids.tolist(), labels, options), 1)
+        for test in masks
+        for fold in _by_task(tables, Partition(ids[~test].tolist(), ids[test].tolist(), repeat=repeat))
     ]
+
+
+def final_folds(tables: Tables, labels: Mapping[str, Labels]) -> list[Partition]:
+    labelled = [key for key in tables["utt2spk"] if any(each.table[key] != UNLABELLED for each in labels.values())]
     return _by_task(tables, Partition(labelled, []))

@@ -33,7 +33,7 @@ def speaker_groups(speakers: Ints, labels: Ints, count: GroupCount, rng: np.rand
 
 def complementary_halves(train: TrainingSet, rng: np.random.Generator) -> tuple[Bools, Bools]:
     """Two random halves of the speakers, as masks over the utterances."""
-    first = speaker_groups(train.speakers, train.labels, 2, rng) == 0
+    first = speaker_groups(train.speakers, train.bands, 2, rng) == 0
     return first, ~first
 
 
@@ -43,5 +43,5 @@ def held_out_masks(train: TrainingSet, count: GroupCount, rng: np.random.Generat
         return [train.development]
     if train.speakers.max() == 0:
         raise UserError("Cross-validation needs two training speakers or more (four with --dnn-protocol halves).")
-    groups = speaker_groups(train.speakers, train.labels, count, rng)
+    groups = speaker_groups(train.speakers, train.bands, count, rng)
     return [groups == group for group in np.unique(groups)]

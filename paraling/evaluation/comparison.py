@@ -1,25 +1,30 @@
 """Two experiments' answers on the same test utterances, side by side."""
 
+import numpy as np
+
 from paraling.errors import UserError
-from paraling.evaluation.results import percent
-from paraling.evaluation.scores import Predictions
-from paraling.evaluation.uncertainty import FEWEST_SPEAKERS, paired_test
+from paraling.evaluation.display import TITLES, signed, written
+from paraling.evaluation.predictions import Predictions
+from paraling.evaluation.uncertainty import FEWEST_SPEAKERS
 
 
 def comparison(first: Predictions, second: Predictions) -> list[str]:
-    """Whether they differ in UAR, with speakers as the unit."""
+    """Whether they differ in their headline measure, with speakers as the unit."""
     first, second = (each.of(sorted(each.utterances)) for each in (first, second))
-    if len({(*each.utterances, *each.speakers, *each.classes, *each.truth) for each in (first, second)}) > 1:
+    tested = (
+        (type(each), *each.utterances, *each.speakers, *each.target.decode(each.truth)) for each in (first, second)
+    )
+    if len(set(tested)) > 1:
         raise UserError(
             "The experiments differ in their test utterances, speakers or labels, so they cannot be paired."
         )
-    speakers = first.labelled_speakers
-    if speakers < 2:
-        raise UserError("A test over speakers needs two labelled test speakers or more.")
-    difference, margin, p = paired_test(first, second)
+    speakers, metric = first.labelled_speakers, first.target.metric
+    if speakers < 2 or np.isnan((lead := first.lead_over(second)).p):
+        raise UserError(f"A test over speakers needs more than {speakers} labelled test speaker(s).")
+    scores = written(metric, first.score), written(metric, second.score)
     lines = [
-        f"UAR {percent(first.uar)} against {percent(second.uar)}, on {speakers} speakers",
-        f"difference {100 * difference:+.2f} ± {percent(margin)} (95%), p = {p:.4f}",
+        f"{TITLES[metric]} {' against '.join(scores)}, on {speakers} speakers",
+        f"difference {signed(metric, lead.value)} ± {written(metric, lead.margin)} (95%), p = {lead.p:.4f}",
     ]
     if speakers < FEWEST_SPEAKERS:
         lines.append("With so few speakers, only a large difference can show.")

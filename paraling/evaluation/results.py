@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paraling.evaluation.scores import Predictions
+from paraling.evaluation.agreement import Agreement
+from paraling.evaluation.display import TITLES, percent, span, with_unit, written
+from paraling.evaluation.permutation import Permutations
+from paraling.evaluation.pooling import Pool
+from paraling.evaluation.predictions import Estimate, Predictions
 from paraling.evaluation.summary import Summary, speakers_used
-from paraling.evaluation.uncertainty import interval
+from paraling.formats.markup import Rows
 
 SPEAKERS_FROM = {"cluster": "speakers found in the unlabelled test audio", "known": "the true test speakers"}
-
-
-def percent(share: float, digits: int = 2) -> str:
-    return "" if np.isnan(share) else f"{100 * share:.{digits}f}"
 
 
 class Tested(NamedTuple):
@@ -29,13 +29,85 @@ class Tested(NamedTuple):
 class Result:
     target: str
     system: str
-    predictions: Predictions
-    folds: list[Tested]
+    repeats: list[Pool]
+    folds: list[Tested]  # of the first repeat
     summaries: list[Summary]  # by fold
+    agreement: Agreement | None = None
+    permutations: Permutations | None = None
 
     @property
-    def cv_uar(self) -> float:
-        return float(np.mean([summary.cv_uar for summary in self.summaries]))
+    def predictions(self) -> Predictions:
+        """By utterance, in the first repeat."""
+        return self.repeats[0].utterances
+
+    @property
+    def people(self) -> Predictions | None:
+        return self.repeats[0].people
+
+    @property
+    def judged(self) -> Predictions:
+        return self.repeats[0].judged
+
+    @property
+    def unit(self) -> str:
+        return "person" if self.people else "utterance"
+
+    @property
+    def metric(self) -> str:
+        return self.repeats[0].target.metric
+
+    @cached_property
+    def measures(self) -> dict[str, Estimate]:
+        """By its unit, as means over the repeats. Those test the same people, and so do not narrow an interval."""
+        by_repeat = [pool.judged.measures(pool.options) for pool in self.repeats]
+        return {name: Estimate(*np.mean([each[name] for each in by_repeat], axis=0).tolist()) for name in by_repeat[0]}
+
+    @property
+    def headline(self) -> Estimate:
+        return self.measures[self.metric]
+
+    @property
+    def scores(self) -> list[float]:
+        """By repeat."""
+        return [pool.judged.score for pool in self.repeats]
+
+    @property
+    def spread(self) -> float:
+        return float(np.std(self.scores, ddof=1)) if len(self.repeats) > 1 else np.nan
+
+    @property
+    def utterance_cv_score(self) -> float:
+        return float(np.mean([summary.cv_score for summary in self.summaries]))
+
+    @property
+    def cv_score(self) -> float:
+        """By its unit."""
+        return (
+            float(np.mean([pool.people_cv_score for pool in self.repeats])) if self.people else self.utterance_cv_score
+        )
+
+    @property
+    def measure_rows(self) -> Rows:
+        return [
+            [f"By {self.unit}", "Score", "95% interval", "Baseline"],
+            *(
+                [TITLES[name], with_unit(name, value), span(name, low, high), written(name, baseline, 1)]
+                for name, (value, low, high, baseline) in self.measures.items()
+                if not np.isnan(value)
+            ),
+        ]
+
+    @property
+    def remarks(self) -> list[str]:
+        """What stands beside its measures."""
+        lines = self.judged.remarks(self.repeats[0].options)
+        if len(self.repeats) > 1:
+            lines.append(
+                f"These are means over {len(self.repeats)} draws of the folds, in which {TITLES[self.metric]} ran from "
+                f"{span(self.metric, min(self.scores), max(self.scores))} "
+                f"(deviation {written(self.metric, self.spread, 1)})."
+            )
+        return lines + [each.sentence for each in (self.agreement, self.permutations) if each]
 
     @property
     def test_speakers(self) -> str:
@@ -52,10 +124,6 @@ class Result:
     @property
     def by_conditions(self) -> float:
         return self._share([summary.by_conditions for summary in self.summaries])
-
-    @cached_property
-    def interval(self) -> tuple[float, float]:
-        return interval(self.predictions)
 
     @property
     def tested_on(self) -> str:

@@ -9,7 +9,8 @@ from paraling.learners.criteria import Point
 
 
 class Summary(msgspec.Struct):
-    cv_uar: float
+    cv_score: float = msgspec.field(name="cv_uar")
+    metric: str = "uar"  # that of `cv_score`, and of each point
     test_speakers: str = "none"  # by which the test set was standardised: none, cluster or known
     chosen: list[Point] = []
     tried: list[Point] = []

@@ -5,89 +5,127 @@ from typing import Any
 
 import numpy as np
 
-from paraling.evaluation.results import Result, percent
-from paraling.evaluation.scores import Predictions
+from paraling.evaluation.display import TITLES, percent, written
+from paraling.evaluation.predictions import Predictions
+from paraling.evaluation.results import Result
 from paraling.formats.markup import Rows
 from paraling.formats.tables import aligned
 from paraling.model.store import FUSION
-from paraling.targets.classes import Classes
 
-SHOWN = ["target", "system", "uar", "accuracy", "uar_low", "uar_high", "cv_uar", "test_speakers", "by_speaker"]
-DIGITS = {"by_speaker": 1, "by_conditions": 1}  # of a percentage; any other has 2
+SHOWN = [
+    "target",
+    "system",
+    "unit",
+    "metric",
+    "score",
+    "score_low",
+    "score_high",
+    "cv_score",
+    "test_speakers",
+    "by_speaker",
+]
 
 
-def score_values(result: Result) -> dict[str, Any]:
-    """A row of results.csv. Each float is a percentage, or NaN."""
-    answers, (low, high) = result.predictions, result.interval
-    values = {
+class Figure(str):
+    """A number as it is written, which a data frame takes as a float. It is empty if there is none."""
+
+
+def _figures(name: str, metric: str, values: Sequence[float], endings: Sequence[str]) -> dict[str, Figure]:
+    return {name + ending: Figure(written(metric, value)) for ending, value in zip(endings, values, strict=False)}
+
+
+def _score_cells(result: Result) -> dict[str, Any]:
+    """A row of results.csv."""
+    answers, metric, endings = result.predictions, result.metric, ("", "_low", "_high", "_baseline")
+    uar, accuracy = answers.recall_scores
+    cells = {
         "target": result.target,
         "system": result.system,
-        "uar": answers.uar,
-        "accuracy": answers.accuracy,
-        "uar_low": low,
-        "uar_high": high,
-        "cv_uar": result.cv_uar,
+        "uar": Figure(percent(uar.value)),
+        "accuracy": Figure(percent(accuracy)),
+        "uar_low": Figure(percent(uar.low)),
+        "uar_high": Figure(percent(uar.high)),
+        "cv_uar": Figure(percent(result.utterance_cv_score) if metric == "uar" else ""),
         "test_speakers": result.test_speakers,
         "folds": len(result.summaries),
         "utterances": answers.labelled,
         "unlabelled": len(answers.utterances) - answers.labelled,
         "speakers": answers.labelled_speakers,
-        "by_speaker": result.by_speaker,
-        "by_conditions": result.by_conditions,
+        "by_speaker": Figure(percent(result.by_speaker, 1)),
+        "by_conditions": Figure(percent(result.by_conditions, 1)),
+        "unit": result.unit,
+        "metric": metric,
+        **_figures("score", metric, result.headline, endings),
+        "cv_score": Figure(written(metric, result.cv_score)),
+        "repeats": len(result.repeats),
+        "score_sd": Figure(written(metric, result.spread)),
     }
-    return {
-        name: round(100 * float(value), DIGITS.get(name, 2)) if isinstance(value, float) else value
-        for name, value in values.items()
-    }
-
-
-def _cell(name: str, value: object) -> object:
-    if not isinstance(value, float):
-        return value
-    return "" if np.isnan(value) else f"{value:.{DIGITS.get(name, 2)}f}"
+    for name, estimate in result.measures.items():
+        if name != "uar":  # that column is by utterance
+            cells |= _figures(name, name, estimate, endings[:3] if np.isnan(estimate.baseline) else endings)
+    if result.agreement:
+        cells |= _figures("ceiling", metric, result.agreement.score, endings[:3])
+    if result.permutations:
+        cells["permutation_p"] = Figure(f"{result.permutations.p:.6f}")
+    return cells
 
 
 def score_rows(results: Iterable[Result], columns: Sequence[str] = ()) -> Rows:
     """A header, and then a row for each."""
-    rows = list(map(score_values, results))
-    names = list(columns or rows[0])
-    return [names, *([_cell(name, row[name]) for name in names] for row in rows)]
+    rows = list(map(_score_cells, results))
+    names = list(columns or dict.fromkeys(name for row in rows for name in row))
+    return [names, *([row.get(name, Figure()) for name in names] for row in rows)]
+
+
+def _answer_cells(predictions: Predictions) -> list[tuple[str, list[Any]]]:
+    target = predictions.target
+    labels, details = map(target.typed, target.decode(predictions.predicted)), target.details(predictions.answers)
+    rows = zip(predictions.utterances, labels, details, strict=True)
+    return sorted((key, [label, *rest]) for key, label, rest in rows)
 
 
 def prediction_rows(predictions: Predictions, paths: Mapping[str, str]) -> list[list[Any]]:
-    """A header, and then each utterance with its path, its prediction and each class's probability."""
-    labels = Classes(predictions.classes).decide(predictions.posteriors)
-    rows = sorted(zip(predictions.utterances, labels, predictions.posteriors.tolist(), strict=True))
+    """A header, and then each utterance with its path, its prediction, and its probabilities or its interval."""
+    header = ["utt", "path", "prediction", *predictions.target.columns]
+    return [header, *([key, paths[key], *cells] for key, cells in _answer_cells(predictions))]
+
+
+def people_rows(people: Predictions) -> list[list[Any]]:
     return [
-        ["utt", "path", "prediction", *predictions.classes],
-        *([key, paths[key], label, *row] for key, label, row in rows),
+        ["speaker", "prediction", *people.target.columns],
+        *([name, *cells] for name, cells in _answer_cells(people)),
     ]
 
 
-def confusion_rows(predictions: Predictions) -> Rows:
-    rows = zip(predictions.classes, predictions.confusion.tolist(), predictions.recalls, strict=True)
-    return [
-        ["truth", *predictions.classes, "recall"],
-        *([name, *counts, percent(recall)] for name, counts, recall in rows),
-    ]
+def repeat_rows(results: Iterable[Result]) -> Rows:
+    rows = ([each.system, n, written(each.metric, score)] for each in results for n, score in enumerate(each.scores, 1))
+    return [["system", "repeat", "score"], *rows]
+
+
+def _headline_lines(result: Result) -> list[str]:
+    streams = dict.fromkeys(name for summary in result.summaries for name in summary.weights)
+    title = f"{result.target}: {FUSION} of {', '.join(streams)}, {len(result.summaries)} fold(s), {result.tested_on}"
+    if not result.predictions.labelled:
+        return [f"{title}. The test set has no labels, so it has predictions and no score."]
+    lines = [title]
+    if confusions := result.judged.confusion_rows():
+        if result.people:
+            lines.append("People, in the first draw of the folds:" if len(result.repeats) > 1 else "People:")
+        lines += aligned(confusions, 1)
+    return lines + aligned(result.measure_rows, 1) + result.remarks
 
 
 def summary_lines(results: list[Result], speakers: Rows, caveats: list[str]) -> list[str]:
     lines = []
     headlines = [result for result in results if result.system == FUSION]
     for result in headlines:
-        streams = dict.fromkeys(name for summary in result.summaries for name in summary.weights)
-        title = (
-            f"{result.target}: {FUSION} of {', '.join(streams)}, {len(result.summaries)} fold(s), {result.tested_on}"
-        )
-        if np.isnan(result.predictions.uar):
-            lines += ["", f"{title}. The test set has no labels, so it has predictions and no score."]
-        else:
-            lines += ["", title, *aligned(confusion_rows(result.predictions), 1)]
+        lines += ["", *_headline_lines(result)]
         lines.append(result.use_of_test_audio)
-    lines += ["", *aligned(score_rows(results, SHOWN), 2), ""]
-    if len(headlines) > 1 and (mean := percent(float(np.mean([result.predictions.uar for result in headlines])))):
-        lines.append(f"Mean UAR of {FUSION} over the targets: {mean}")
+    lines += ["", *aligned(score_rows(results, SHOWN), 4), ""]
+    metric, *others = {result.metric for result in headlines}
+    mean = written(metric, float(np.mean([result.headline.value for result in headlines])))
+    if len(headlines) > 1 and mean and not others:
+        lines.append(f"Mean {TITLES[metric]} of {FUSION} over the targets: {mean}")
     used = {source for result in results for source in result.test_speakers.split("+")}
     if used != {"none"}:
         lines.append("by_speaker: the percentage of the test set that was standardised by the test_speakers")

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paraling.evaluation.scores import Predictions
-from paraling.types import Floats
+from paraling.types import Bools, Floats, Ints
 
 RESAMPLES = 10_000
 FEWEST_SPEAKERS = 10  # below this, only a large difference can show
@@ -21,12 +20,11 @@ class Tally:
     support: Floats
 
     @classmethod
-    def of(cls, predictions: Predictions) -> "Tally":
-        labelled = predictions.truth >= 0
-        speakers = np.unique(np.array(predictions.speakers)[labelled], return_inverse=True)[1]
-        classes = np.unique(predictions.truth[labelled], return_inverse=True)[1]
+    def of(cls, speakers: Ints, truth: Ints, predicted: Ints) -> "Tally":
+        """`speakers` count from 0, without gaps."""
+        classes = np.unique(truth, return_inverse=True)[1]
         hits, support = np.zeros((2, speakers.max(initial=-1) + 1, classes.max(initial=-1) + 1))
-        np.add.at(hits, (speakers, classes), (predictions.predicted == predictions.truth)[labelled])
+        np.add.at(hits, (speakers, classes), predicted == truth)
         np.add.at(support, (speakers, classes), 1)
         return cls(hits, support)
 
@@ -94,13 +92,17 @@ def _margins(tally: Tally) -> Floats:
     return np.array([max(below, recalls.mean() - 1 + extreme), max(above, extreme - recalls.mean())])
 
 
-def interval(predictions: Predictions) -> tuple[float, float]:
-    """95% for UAR; NaN with fewer than two labelled speakers."""
-    tally = Tally.of(predictions)
+def interval(tally: Tally) -> tuple[float, float]:
+    """95% for UAR; NaN with fewer than two speakers."""
     if len(tally.hits) < 2:
         return np.nan, np.nan
     below, above = _margins(tally)
-    return max(0, float(predictions.uar - below)), min(1, float(predictions.uar + above))
+    return max(0, float(tally.recalls.mean() - below)), min(1, float(tally.recalls.mean() + above))
+
+
+def rate_limits(hits: Bools, speakers: Ints) -> tuple[float, float]:
+    """95% for the share of hits, which is the UAR of one class."""
+    return interval(Tally.of(speakers, np.ones(len(hits), dtype=np.int64), hits.astype(np.int64)))
 
 
 def _margin_of_difference(first: Tally, second: Tally) -> float:
@@ -111,18 +113,17 @@ def _margin_of_difference(first: Tally, second: Tally) -> float:
     return float(np.sqrt(np.max(own**2 + other**2 - 2 * correlation * own * other)))
 
 
-def paired_test(first: Predictions, second: Predictions) -> tuple[float, float, float]:
+def paired_test(first: Tally, second: Tally) -> tuple[float, float, float]:
     """The first's UAR less the second's, the half-width of a 95% interval for that, and a two-sided p.
 
     The difference is a sum over speakers. If the systems were alike, each term's sign would be a coin's toss.
     """
-    tallies = Tally.of(first), Tally.of(second)
-    terms = ((tallies[0].hits - tallies[1].hits) / tallies[0].support.sum(axis=0)).mean(axis=1)
+    terms = ((first.hits - second.hits) / first.support.sum(axis=0)).mean(axis=1)
     rng = np.random.default_rng(0)
     blocks = np.array_split(np.arange(RESAMPLES), 1 + RESAMPLES * len(terms) // BLOCK_VALUES)
     tossed = np.concatenate([rng.choice([-1, 1], (len(block), len(terms))) @ terms for block in blocks])
     # The few people of a rare class may hide a difference that offsets one in the others. The allowance for that is
     # half of what one of them weighs beyond an average speaker, and so is 0 where all weigh the same.
-    allowance = max(0, 1 / (len(tallies[0].people) * tallies[0].people.min()) - 1 / len(terms)) / 2
+    allowance = max(0, 1 / (len(first.people) * first.people.min()) - 1 / len(terms)) / 2
     p = (1 + np.sum(np.abs(tossed) >= abs(terms.sum()) - allowance - 1e-12)) / (1 + RESAMPLES)
-    return float(terms.sum()), _margin_of_difference(*tallies), float(p)
+    return float(terms.sum()), _margin_of_difference(first, second), float(p)

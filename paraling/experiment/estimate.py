@@ -18,10 +18,11 @@ def minutes_to_run(experiment: Experiment, hours: float, utterances: int, folds:
     once += hours * sum(extractor.cost for stream in streams for extractor in stream.extractors().values())
     poolings = [pooling for stream in streams for pooling in stream.poolings(Places(Path(), Path(), Path()))]
     a_target = SVM_AN_UTTERANCE * utterances * sum(1 + len(stream.sizes()) for stream in streams)
-    in_epochs = NEWBOB_EPOCHS * hours * FRAMES_AN_HOUR / 2 / dnn.dnn_batch_size
-    a_network = (
-        dnn.dnn_steps if dnn.dnn_schedule == "one-cycle" else in_epochs
-    ) * DNN_STEP + hours * DNN_PASS_OVER_AN_HOUR
+    an_epoch = hours * FRAMES_AN_HOUR / 2 / dnn.dnn_batch_size
+    steps = (
+        min(dnn.dnn_steps, dnn.dnn_passes * an_epoch) if dnn.dnn_schedule == "one-cycle" else NEWBOB_EPOCHS * an_epoch
+    )
+    a_network = steps * DNN_STEP + hours * DNN_PASS_OVER_AN_HOUR
     a_target += a_network * sum(2 * ensemble.pairs for stream in streams for ensemble in stream.ensembles())
     a_fold = hours * sum(each.stream.cost(each.size) for each in poolings) + a_target * len(experiment.targets)
     return (START_UP + (once + a_fold * folds) / experiment.settings[JobOptions].jobs) / 60

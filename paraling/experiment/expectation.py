@@ -5,32 +5,27 @@ from pathlib import Path
 import numpy as np
 
 from paraling.corpus.data_dir import DataDir
-from paraling.evaluation.results import SPEAKERS_FROM, percent
-from paraling.evaluation.scores import Predictions
-from paraling.evaluation.uncertainty import interval
-from paraling.experiment.collecting import collect_result, result_files
+from paraling.evaluation.display import as_written, written
+from paraling.evaluation.pooling import Pool
+from paraling.evaluation.predictions import Estimate
+from paraling.evaluation.results import SPEAKERS_FROM, Result
+from paraling.experiment.collecting import Collector, label_files, result_files
 from paraling.experiment.layout import Experiment, Fold
 from paraling.experiment.system_files import SystemFiles
-from paraling.formats.archive import Archive
-from paraling.model.store import FUSION, GLOBAL, Score
+from paraling.model.store import ALL_TASKS, FUSION, GLOBAL, Measure, Score
 
 
-def _tested_folds(experiment: Experiment, fold: Fold) -> list[Fold]:
-    return [each for each in experiment.folds if each.task == fold.task] if fold.is_final else [fold]
+def exported_with(experiment: Experiment, fold: Fold) -> list[Fold]:
+    """The folds of all tasks whose models are exported together."""
+    return [each for each in experiment.all_folds if each.is_final] if fold.is_final else [fold]
 
 
 def expectation_files(experiment: Experiment, target: str, fold: Fold) -> list[Path]:
-    own = [
-        file for name in (FUSION, FUSION + GLOBAL) for file in SystemFiles(experiment.systems(target, fold), name).all()
-    ]
-    return [*result_files(experiment), *own, *fold.test.files("utt2spk", f"utt2{target}")]
-
-
-def _held_out(files: SystemFiles, target: str, fold: Fold) -> Predictions:
-    archive, train = Archive(files.cv), fold.train.training_set(target)
-    train = train.among(archive)
-    speakers = list(map(str, train.speakers))
-    return Predictions(train.target.outputs, train.utterances, speakers, train.labels, archive.stack(train.utterances))
+    files = result_files(experiment)
+    for each in exported_with(experiment, fold):
+        systems = (SystemFiles(experiment.systems(target, each), name) for name in (FUSION, FUSION + GLOBAL))
+        files += [*(file for system in systems for file in system.all()), *label_files(each, target)]
+    return files
 
 
 def _unlike_the_tested(experiment: Experiment, fold: Fold) -> str:
@@ -45,27 +40,49 @@ def _unlike_the_tested(experiment: Experiment, fold: Fold) -> str:
     return " and ".join(differences)
 
 
-def expected_score(experiment: Experiment, target: str, fold: Fold, system: str) -> Score:
-    """The test score if the tested models were like this one, and otherwise its own cross-validation."""
-    files, folds = SystemFiles(experiment.systems(target, fold), system), _tested_folds(experiment, fold)
-    tested = collect_result(experiment, target, system, folds) if folds else None
+def _measure(metric: str, estimate: Estimate) -> Measure:
+    value, low, high, baseline = (None if np.isnan(each) else as_written(metric, each) for each in estimate)
+    return Measure(value, None if low is None or high is None else (low, high), baseline)
+
+
+def _expected(collector: Collector, target: str, own: list[Fold], system: str) -> Score:
+    """The test score if the tested models were like those of the `own` folds, and otherwise their cross-validation."""
+    experiment, fold, tasks = collector.experiment, own[0], {each.task for each in own}
+    folds = [each for each in experiment.folds if each.task in tasks] if fold.is_final else own
+    tested = collector.result(target, system, folds) if folds else None
     difference = _unlike_the_tested(experiment, fold)
+    answers = [collector.answers(target, system, each) for each in own]
+    summaries = [SystemFiles(experiment.systems(target, each), system).summary() for each in own]
     if tested and tested.predictions.labelled and not difference:
-        answers = tested.predictions
-        models = "This model" if folds == [fold] else f"Models trained in the same way, in {len(folds)} fold(s),"
+        stated = tested
+        models = "This model" if folds == own else f"Models trained in the same way, in {len(folds)} fold(s),"
         basis = f"{models} tested on {tested.tested_on}."
         if tested.test_speakers != "none":
             basis += f" They were standardised by {SPEAKERS_FROM[tested.test_speakers]}."
     else:
-        answers = _held_out(files, target, fold)
+        pool = Pool(fold.train.kind(target), [each.in_cross_validation() for each in answers], collector.options)
+        stated = Result(target, system, [pool], [], summaries)
         held_out = "The development set" if fold.train.training_set(target).has_development else "Cross-validation"
-        basis = f"{held_out} of this model: {answers.labelled_speakers} speakers, who also chose its settings."
+        basis = f"{held_out} of this model: {pool.utterances.labelled_speakers} speakers, who also chose its settings."
         if tested and tested.predictions.labelled:
-            basis += f" Another model, trained {difference}, had a test score of {percent(tested.predictions.uar)}."
-    low, high = (round(100 * end, 2) for end in interval(answers))
+            score = written(tested.metric, tested.headline.value)
+            basis += f" Another model, trained {difference}, had a test score of {score}."
+    uar = _measure("uar", stated.predictions.recall_scores[0])
     return Score(
-        uar=round(100 * answers.uar, 2),
-        interval=None if np.isnan(low) else (low, high),
-        cv_uar=round(100 * files.summary().cv_uar, 2),
+        uar=uar.value,
+        interval=uar.interval,
+        cv_uar=as_written("uar", float(np.mean([each.cv_score for each in summaries])))
+        if uar.value is not None
+        else None,
         basis=basis,
+        unit=stated.unit,
+        measures={name: _measure(name, estimate) for name, estimate in stated.measures.items()},
     )
+
+
+def expected_scores(collector: Collector, target: str, fold: Fold) -> dict[str, Score]:
+    scores = {system: _expected(collector, target, [fold], system) for system in (FUSION, FUSION + GLOBAL)}
+    tasks = exported_with(collector.experiment, fold)
+    if len(tasks) > 1 and collector.is_of_people(target, tasks):
+        scores[ALL_TASKS] = _expected(collector, target, tasks, FUSION + GLOBAL)
+    return scores

@@ -21,6 +21,7 @@ from paraling.experiment.store import FINGERPRINT, Store, audio_key
 from paraling.formats.tables import read_table
 from paraling.frames.base import Clip, Extractor
 from paraling.networks.pretrained import Pins
+from paraling.targets.base import UNLABELLED
 
 
 def _clips(runner: Runner, data: DataDir, with_text: bool) -> list[Clip]:
@@ -39,7 +40,11 @@ def _training_labels(data: Path, targets: tuple[str, ...]) -> dict[str, dict[str
     tables = {
         target: [fold.table(f"utt2{target}") for fold in folds if fold.has(f"utt2{target}")] for target in targets
     }
-    return {target: dict(ChainMap(*found)) for target, found in tables.items() if found}
+    return {
+        target: {key: label for key, label in ChainMap(*found).items() if label != UNLABELLED}
+        for target, found in tables.items()
+        if found
+    }
 
 
 def check_supplied_features(experiment: Experiment, runner: Runner) -> None:

@@ -7,11 +7,13 @@ from paraling.conf import flag, spell
 from paraling.corpus.audit import AuditOptions
 from paraling.corpus.entries import ImportOptions
 from paraling.corpus.folds import FoldOptions
+from paraling.corpus.labels import TargetOptions
 from paraling.engine.jobs import JobOptions
 from paraling.engine.tasks import as_recorded
 from paraling.experiment.options import (
     ExportOptions,
     OutputOptions,
+    PermutationOptions,
     RepairOptions,
     ReportOptions,
     Scope,
@@ -22,6 +24,7 @@ from paraling.experiment.options import (
 from paraling.frames.base import FrameOptions
 from paraling.learners.fusion import FusionOptions
 from paraling.learners.svm import SvmOptions
+from paraling.model.decision import DecisionOptions
 from paraling.networks.dnn_options import DnnOptions, TeamOptions
 from paraling.settings import Settings
 from paraling.speakers.options import ClusterOptions, StandardizeOptions
@@ -31,13 +34,13 @@ from paraling.types import Options
 STREAM_GROUPS: list[type[Options]] = [Scope, TaskOptions, *(stream.options_type for stream in STREAMS.values())]
 # By the first stage whose outputs depend on them.
 GROUPS_OF_STAGE: dict[int, list[type[Options]]] = {
-    1: [Scope, ImportOptions, RepairOptions, AuditOptions, FoldOptions],
+    1: [Scope, TargetOptions, ImportOptions, RepairOptions, AuditOptions, FoldOptions],
     2: [FrameOptions, StoreOptions, *STREAM_GROUPS, ClusterOptions, StandardizeOptions],
     4: [Seed],
     5: [DnnOptions, TeamOptions],
     7: [SvmOptions],
     8: [FusionOptions],
-    9: [OutputOptions, ReportOptions],
+    9: [DecisionOptions, PermutationOptions, OutputOptions, ReportOptions],
     10: [ExportOptions],
 }
 ALL_GROUPS: list[type[Options]] = [JobOptions, *(group for groups in GROUPS_OF_STAGE.values() for group in groups)]

@@ -55,7 +55,7 @@ def with_absolute_paths(settings: Settings) -> Settings:
 def check_options(experiment: Experiment) -> None:
     for group in ALL_GROUPS:
         experiment.settings[group]
-    _ = experiment.targets
+    _ = experiment.unrated_targets
     require_packages([*experiment.streams.values(), *map(frame_extractor, experiment.needed_frames())])
 
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from paraling.corpus.data_dir import RESERVED_NAMES, DataDir
+from paraling.corpus.data_dir import RESERVED_NAMES, DataDir, Tables
 from paraling.corpus.entries import as_id
+from paraling.corpus.labels import Labels, TargetOptions, read_labels
+from paraling.corpus.raters import rater_patterns
 from paraling.errors import UserError, some_of
 from paraling.experiment.options import ExportOptions, Scope, TaskOptions
 from paraling.formats.tables import read_table, read_text
@@ -19,10 +21,12 @@ from paraling.settings import Settings
 from paraling.speakers.options import ClusterOptions, StandardizeOptions
 from paraling.streams.base import Places, Source, Stream
 from paraling.streams.registry import streams_named
+from paraling.targets.kinds import marks_of
 
 FINAL = "final"
+PERMUTATIONS = "permutations"  # a folder beside a target's folds
 CORPUS_PATH = "corpus"  # in data/all: where it was imported from
-FOLD_NAME = r"(fold|final)\d+"
+FOLD_NAME = r"((repeat\d+-)?fold|final)\d+"
 WRITTEN_IN_DATA = rf"all|{FOLD_NAME}|chunks|joined|scan|log"
 
 
@@ -50,6 +54,10 @@ class Fold:
         """Whether it trains on all labelled data, and tests on none."""
         return self.name.startswith(FINAL)
 
+    @property
+    def repeat(self) -> int:
+        return int(match[1]) if (match := re.match(r"repeat(\d+)", self.name)) else 1
+
 
 @dataclass
 class Experiment:
@@ -63,14 +71,28 @@ class Experiment:
         return cls(settings, work_dir / "data", work_dir / "feats", work_dir / "exp")
 
     @cached_property
-    def targets(self) -> tuple[str, ...]:
-        for target in (targets := self.settings[Scope].targets):
+    def marks(self) -> dict[str, str]:
+        """Each target's kind, or nothing where its labels decide that."""
+        for target in (marks := marks_of(self.settings[Scope].targets)):
             if target in RESERVED_NAMES or not re.fullmatch(r"\w[\w-]*", target):
                 reserved = ", ".join(sorted(RESERVED_NAMES))
                 raise UserError(
                     f"--targets: {target!r} cannot name a target. Use letters and digits, but not {reserved}."
                 )
-        return targets
+        return marks
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return tuple(self.marks)
+
+    @property
+    def unrated_targets(self) -> tuple[str, ...]:
+        """Those that need a column of their own, as they have no raters."""
+        rated = rater_patterns(self.settings[TargetOptions].raters, self.targets)
+        return tuple(target for target in self.targets if target not in rated)
+
+    def labels_in(self, tables: Tables) -> dict[str, Labels]:
+        return read_labels(tables, self.marks, self.settings[TargetOptions])
 
     @cached_property
     def streams(self) -> dict[str, Stream]:
@@ -121,8 +143,9 @@ class Experiment:
 
     @cached_property
     def folds(self) -> list[Fold]:
-        """Those that --folds names."""
-        wanted, folds = self.settings[Scope].folds, self.test_folds
+        """Those that --folds names, which are of the first repeat; or else all."""
+        wanted = self.settings[Scope].folds
+        folds = [fold for fold in self.test_folds if fold.repeat == 1 or not wanted]
         if FINAL in wanted:
             return [fold for fold in self.all_folds if fold.is_final]
         if unknown := [number for number in wanted if int(number) > len(folds)]:
@@ -130,6 +153,9 @@ class Experiment:
         return [fold for number, fold in enumerate(folds, 1) if number in wanted or not wanted]
 
     def runs(self) -> list[tuple[str, Fold]]:
+        for target, mark in self.marks.items():
+            if mark and (prepared := self.folds[0].train.kind(target).name) != mark:
+                raise UserError(f"The folds have {target} as {prepared}, and not as {mark}. Start from stage 1.")
         return [(target, fold) for target in self.targets for fold in self.folds]
 
     @cached_property

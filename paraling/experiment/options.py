@@ -29,6 +29,10 @@ class OutputOptions(Options, frozen=True):
     submission_column: str
 
 
+class PermutationOptions(Options, frozen=True):
+    permutations: Annotated[int, msgspec.Meta(ge=0, le=100_000)]
+
+
 class ReportOptions(Options, frozen=True):
     report_clips: Natural
 

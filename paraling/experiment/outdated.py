@@ -17,7 +17,7 @@ from paraling.engine.tasks import (
     records_in,
     remove_empty_folders,
 )
-from paraling.experiment.layout import FOLD_NAME, Experiment
+from paraling.experiment.layout import FOLD_NAME, PERMUTATIONS, Experiment
 from paraling.model.store import MANIFEST
 
 SET_ASIDE = ".outdated"
@@ -51,8 +51,8 @@ def clear_outdated(experiment: Experiment, runner: Runner) -> None:
             follow_move(path, record)
             if target.name not in experiment.targets or path.stem not in models or not lineage.holds_for(record):
                 old_models.append((path, record))
-        for fold in (folder for folder in target.iterdir() if re.fullmatch(FOLD_NAME, folder.name)):
-            if fold.name not in folds:
+        for fold in (folder for folder in target.iterdir() if re.fullmatch(f"{FOLD_NAME}|{PERMUTATIONS}", folder.name)):
+            if fold.name not in {*folds, PERMUTATIONS}:
                 gone.append(fold)
                 continue
             for path, record in (each for made in fold.rglob(RECORDS) for each in records_in(made.parent)):

@@ -19,6 +19,7 @@ from paraling.experiment.stages.export import EXPORT_MODEL
 from paraling.experiment.stages.features import MAKE_FRAME_FEATS, MAKE_UTTERANCE_FEATS
 from paraling.experiment.stages.folds import MAKE_FOLDS
 from paraling.experiment.stages.fusion import FUSE
+from paraling.experiment.stages.permutations import PERMUTE_LABELS
 from paraling.experiment.stages.pooling import MAKE_FITTED_FEATS
 from paraling.experiment.stages.reporting import MAKE_REPORT
 from paraling.experiment.stages.scores import SCORE
@@ -38,6 +39,7 @@ PIPELINE = (
     (6, "Fitted features", MAKE_FITTED_FEATS),
     (7, "SVMs", TRAIN_SVM),
     (8, "Fusion", FUSE),
+    (9, "Permutation test", PERMUTE_LABELS),
     (9, "Scores", SCORE),
     (9, "Report", MAKE_REPORT),
     (10, "Model", EXPORT_MODEL),

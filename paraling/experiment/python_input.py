@@ -15,13 +15,15 @@ from paraling.engine.tasks import Task
 from paraling.errors import UserError
 from paraling.settings import Settings
 
+QUOTED = ("streams", "rank_order", "positive_class")
+
 
 def _text(name: str, value: object) -> str:
     if isinstance(value, str | os.PathLike):
         return os.fspath(value)
     if isinstance(value, Iterable):
         words = [_text(name, each) for each in value]
-        return shlex.join(words) if name == "streams" else " ".join(words)
+        return shlex.join(words) if name in QUOTED else " ".join(words)
     return spell(value.item() if isinstance(value, np.generic) else value)
 
 

@@ -5,13 +5,14 @@ from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from paraling.conf import spell
 from paraling.engine.digests import Digests
 from paraling.engine.tasks import RECORDS, follow_move, read_record, records_in
 from paraling.errors import UserError, some_of
+from paraling.evaluation.predictions import Predictions
 from paraling.evaluation.results import Result
-from paraling.evaluation.scores import Predictions
-from paraling.evaluation.tables import SHOWN, prediction_rows, score_rows, score_values
-from paraling.experiment.collecting import collect_result, test_paths
+from paraling.evaluation.tables import SHOWN, Figure, people_rows, prediction_rows, score_rows
+from paraling.experiment.collecting import SCORING_GROUPS, Collector, test_paths
 from paraling.experiment.layout import Experiment, model_folder
 from paraling.formats.tables import aligned
 from paraling.model.store import FUSION, MANIFEST
@@ -33,12 +34,15 @@ def _read_scored(exp: Path) -> tuple[list[Result], dict[str, str]]:
     digests = Digests(exp / "log/digests.json")
     if changed := [file for file, digest in files.items() if digests(str(file)) != digest]:
         raise UserError(f"The results in {exp} are out of date: {changed[0]} has changed since. Run stage 9 again.")
-    experiment = Experiment(Settings({}), data=next(iter(files)).parent, exp=exp)
+    names = {name for group in SCORING_GROUPS for name in group.__struct_fields__} & record.options.keys()
+    settings = Settings.of({name: spell(record.options[name]) for name in names}, "the scores")
+    experiment = Experiment(settings, data=next(iter(files)).parent, exp=exp)
     folds, tested = {fold.name: fold for fold in experiment.all_folds}, defaultdict(list)
     for file in files:
-        if file.suffix == ".json":  # <target>/<fold>/systems/<system>.json
+        if file.suffix == ".json" and file.parent.name == "systems":  # <target>/<fold>/systems/<system>.json
             tested[file.parts[-4], file.stem].append(folds[file.parts[-3]])
-    results = [collect_result(experiment, target, system, own) for (target, system), own in tested.items()]
+    collector = Collector(experiment)
+    results = [collector.result(target, system, own) for (target, system), own in tested.items()]
     return results, test_paths({fold for own in tested.values() for fold in own})
 
 
@@ -51,7 +55,7 @@ class Results:
         self._models = {path.parent: path.read_bytes() for path in self._exp.glob(f"[!.]*/model/**/{MANIFEST}")}
 
     def __repr__(self) -> str:
-        lines = aligned(score_rows(self._results, SHOWN), 2) if self._results else ["no scores yet"]
+        lines = aligned(score_rows(self._results, SHOWN), 4) if self._results else ["no scores yet"]
         return "\n".join([f"Results in {self.work_dir}", *lines])
 
     @property
@@ -64,18 +68,19 @@ class Results:
         """A row for each target and system, as in results.csv."""
         from pandas import DataFrame
 
-        return DataFrame(map(score_values, self._scored()))
+        header, *rows = score_rows(self._scored())
+        values = ([float(cell or "nan") if isinstance(cell, Figure) else cell for cell in row] for row in rows)
+        return DataFrame(values, columns=header)
 
     def _scored(self) -> list[Result]:
         if not self._results:
             raise UserError("This run stopped before stage 9, so it has no scores.")
         return self._results
 
-    def answers(self, target: str = "label", system: str = FUSION) -> Predictions:
-        """A system's test answers as arrays, with the truth and the speakers."""
+    def _result(self, target: str, system: str) -> Result:
         for result in self._scored():
             if (result.target, result.system) == (target, system):
-                return result.predictions
+                return result
         targets, systems = (
             dict.fromkeys(getattr(each, name) for each in self._results) for name in ("target", "system")
         )
@@ -84,11 +89,24 @@ class Results:
             f"and its systems {', '.join(systems)}."
         )
 
-    def predictions(self, target: str = "label", system: str = FUSION) -> "DataFrame":
-        """`utt`, `path`, `prediction` and each class's probability, as in <target>/predictions/<system>.csv."""
+    def answers(self, target: str = "label", system: str = FUSION) -> Predictions:
+        """A system's test answers as arrays, with the truth. For a target of persons, a row is a person."""
+        return self._result(target, system).judged
+
+    def people(self, target: str = "label", system: str = FUSION) -> "DataFrame":
+        """For a target of persons, a row for each, as in <target>/people/<system>.csv."""
         from pandas import DataFrame
 
-        header, *rows = prediction_rows(self.answers(target, system), self._paths)
+        if not (people := self._result(target, system).people):
+            raise UserError(f"{target} is no target of persons: a speaker has more than one, or has no name.")
+        header, *rows = people_rows(people)
+        return DataFrame(rows, columns=header)
+
+    def predictions(self, target: str = "label", system: str = FUSION) -> "DataFrame":
+        """A row for each test utterance, as in <target>/predictions/<system>.csv."""
+        from pandas import DataFrame
+
+        header, *rows = prediction_rows(self._result(target, system).predictions, self._paths)
         return DataFrame(rows, columns=header)
 
     def model(self, target: str = "label", task: str = "", device: Literal["auto", "cpu", "cuda"] = "auto") -> "Model":

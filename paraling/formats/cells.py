@@ -34,6 +34,14 @@ def parse_number(cell: str) -> float:
     return float(cell.replace(",", "."))
 
 
+def is_number(cell: str) -> bool:
+    try:
+        parse_number(cell)
+    except ValueError:
+        return False
+    return True
+
+
 def parse_seconds(cell: str, unit: float = 1) -> float | None:
     """None if the cell is empty. A bare number is in `unit` seconds.
 

@@ -36,7 +36,7 @@ def _track(file: IO[bytes], to_the_end: bool) -> Iterator[tuple[Any, Any]]:
     options = {"protocol_whitelist": "none", "ignore_length": str(int(to_the_end))}
     file.seek(0)
     try:
-        with av.open(file, "r", container_options=options, metadata_errors="ignore") as container:
+        with av.open(file, "r", container_options=options) as container:
             if not container.streams.audio:
                 raise UserError("it has no audio track.")
             track = container.streams.best("audio") or container.streams.audio[0]

@@ -26,12 +26,13 @@ def markdown_table(rows: Rows) -> str:
     return "\n".join([head, "|---" + "|--:" * (len(rows[0]) - 1) + "|", *body, ""])
 
 
-def arff_predictions(rows: Rows, classes: Sequence[str]) -> str:
-    """Each row is a name, a class and a score for each class."""
+def arff_predictions(rows: Rows, classes: Sequence[str], scored: Sequence[str]) -> str:
+    """Each row is a name, a class or, if there are none, a number, and a score for each class that is `scored`."""
 
     def quote(text: object) -> str:
         return "'" + re.sub(r"([\\'%])", r"\\\1", str(text)) + "'"
 
-    lines = ["@relation predictions", "@attribute name string", f"@attribute class {{{','.join(map(quote, classes))}}}"]
-    lines += [*(f"@attribute {quote(f'score_{name}')} numeric" for name in classes), "@data"]
-    return "\n".join([*lines, *(",".join([quote(row[0]), quote(row[1]), *map(str, row[2:])]) for row in rows), ""])
+    kind, spell = (f"{{{','.join(map(quote, classes))}}}", quote) if classes else ("numeric", str)
+    lines = ["@relation predictions", "@attribute name string", f"@attribute class {kind}"]
+    lines += [*(f"@attribute {quote(f'score_{name}')} numeric" for name in scored), "@data"]
+    return "\n".join([*lines, *(",".join([quote(row[0]), spell(row[1]), *map(str, row[2:])]) for row in rows), ""])

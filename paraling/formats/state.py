@@ -2,6 +2,7 @@
 
 from dataclasses import MISSING, fields, is_dataclass
 from pathlib import Path
+from types import NoneType, UnionType
 from typing import Any, get_args, get_origin
 from zipfile import BadZipFile
 
@@ -34,10 +35,17 @@ def flatten(value: object, prefix: str = "") -> State:
 
 
 def rebuild(kind: Any, state: State, prefix: str = "") -> Any:
-    """The inverse of `flatten`, guided by type annotations. A field with a default may be absent."""
+    """The inverse of `flatten`, guided by type annotations. A field with a default may be absent.
+
+    Of a union's dataclasses, it takes the first that has all the stored fields.
+    """
     inner = dict.fromkeys(name.removeprefix(prefix).partition(".")[0] for name in state if name.startswith(prefix))
-    if type(None) in get_args(kind):
-        return rebuild(get_args(kind)[0], state, prefix) if inner or prefix[:-1] in state else None
+    if get_origin(kind) is UnionType:
+        if not inner and prefix[:-1] not in state:
+            return None
+        choices = [each for each in get_args(kind) if each is not NoneType]
+        fitting = (each for each in choices if is_dataclass(each) and {*inner} <= {own.name for own in fields(each)})
+        return rebuild(next(fitting, choices[0]), state, prefix)
     if get_origin(kind) is dict:
         return {key: rebuild(get_args(kind)[1], state, f"{prefix}{key}.") for key in inner}
     if isinstance(kind, type) and is_dataclass(kind):

@@ -1,26 +1,30 @@
-"""What cross-validation optimises. Every class counts equally, and the evidence is the people."""
+"""What cross-validation optimises. The evidence is the people."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated, Self
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct, field
 
 from paraling.corpus.people import person_weights
-from paraling.types import Floats, Ints
+from paraling.targets.base import Values
+from paraling.types import Bools, Floats, Ints
 
+Coverage = Annotated[float, Meta(ge=0.5, le=0.99)]
 # One-sided, that a setting beats the safe one. It is high, as several are tried and held-out speakers share training.
 CONFIDENCE = 0.99
 FEWEST_PEOPLE = 1.5  # to see how people differ
 
 
 class Point(Struct):
-    """A setting that was cross-validated, and its UAR."""
+    """A setting that was cross-validated, and its score in the target's metric."""
 
     standardize: str
     size: int
     c: float
-    uar: float
+    score: float = field(name="uar")
 
 
 def balanced_weights(labels: Ints, worth: Floats | None = None) -> Floats:
@@ -31,10 +35,10 @@ def balanced_weights(labels: Ints, worth: Floats | None = None) -> Floats:
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """The held-out utterances by which posteriors are judged."""
+class Evidence(ABC):
+    """The held-out utterances by which answers are judged."""
 
-    labels: Ints
+    labels: Values
     speakers: Ints
 
     @cached_property
@@ -48,22 +52,29 @@ class Evidence:
 
     @cached_property
     def weights(self) -> Floats:
-        return balanced_weights(self.labels, self.worth)
+        """They sum to 1."""
+        return self.worth / self.size
 
     @cached_property
     def people(self) -> float:
         """How many speakers of equal weight these are worth (Kish)."""
         return float(1 / np.square(np.bincount(self.speakers, self.weights)).sum())
 
-    def _credit(self, posteriors: Floats) -> Floats:
-        """2 × utterances: whether each is right, and the log of its true class's posterior."""
-        true = posteriors[np.arange(len(self.labels)), self.labels]
-        return np.array([posteriors.argmax(axis=1) == self.labels, np.log(np.maximum(true, 1e-12))])
+    def among(self, keep: Bools) -> Self:
+        return type(self)(self.labels[keep], self.speakers[keep])
 
-    def merit(self, posteriors: Floats) -> tuple[float, float]:
-        """Higher is better: UAR, with ties broken by the log likelihood."""
-        recall, likelihood = self._credit(posteriors) @ self.weights
-        return round(float(recall), 9), float(likelihood)
+    def suffices(self, keep: Bools) -> bool:
+        """Whether some of it is enough to calibrate on."""
+        return len(set(self.labels[keep])) > 1
+
+    @abstractmethod
+    def _credit(self, answers: Floats) -> Floats:
+        """2 × utterances: what each adds to the score, and to a smoother measure of the same."""
+
+    def merit(self, answers: Floats) -> tuple[float, float]:
+        """Higher is better. The smoother measure breaks ties."""
+        score, smoother = self._credit(answers) @ self.weights
+        return round(float(score), 9), float(smoother)
 
     def _variance_of_mean(self, values: Floats) -> float:
         """Over speakers, for one or more rows of a value an utterance."""
@@ -71,16 +82,16 @@ class Evidence:
         return sum(np.square(np.bincount(self.speakers, row)).sum() for row in pulls) * self.people / (self.people - 1)
 
     def size_between(self, rivals: Floats) -> float:
-        """As `size`, but less if which of several posteriors is right depends on the speaker."""
+        """As `size`, but less if which of several answers is best depends on the speaker."""
         if self.people < FEWEST_PEOPLE:
             return 1
-        hits = (rivals.argmax(axis=2) == self.labels).astype(np.float64)
-        leads = hits - hits.mean(axis=0)
+        credits = np.array([self._credit(answers)[0] for answers in rivals], dtype=np.float64)
+        leads = credits - credits.mean(axis=0)
         variance = np.sum(np.square(leads - (leads @ self.weights)[:, None]) @ self.weights)
         return min(self.size, float(variance / max(self._variance_of_mean(leads), 1e-30)))
 
     def clearly_better(self, first: Floats, second: Floats) -> bool:
-        """Whether `first` has no lower a UAR, and a higher likelihood by a t-test over speakers."""
+        """Whether `first` has no lower a score, and leads in the smoother measure by a t-test over speakers."""
         from scipy.special import stdtrit
 
         hits, gains = self._credit(first) - self._credit(second)
@@ -88,3 +99,25 @@ class Evidence:
             return False
         margin = stdtrit(self.people - 1, CONFIDENCE) * np.sqrt(self._variance_of_mean(gains))
         return bool(gains @ self.weights > margin + 1e-6)
+
+
+class ClassEvidence(Evidence):
+    """UAR, and the log likelihood. Every class counts equally."""
+
+    @cached_property
+    def weights(self) -> Floats:
+        return balanced_weights(self.labels, self.worth)
+
+    def suffices(self, keep: Bools) -> bool:
+        return set(self.labels[keep]) == set(self.labels)
+
+    def _credit(self, answers: Floats) -> Floats:
+        true = answers[np.arange(len(self.labels)), self.labels]
+        return np.array([answers.argmax(axis=1) == self.labels, np.log(np.maximum(true, 1e-12))])
+
+
+class NumberEvidence(Evidence):
+    """The squared error, as a share of the labels' variance."""
+
+    def _credit(self, answers: Floats) -> Floats:
+        return np.tile(-np.square(answers[:, 0] - self.labels) / (self.labels.var() or 1), (2, 1))

@@ -1,10 +1,11 @@
-"""Late fusion of the streams' utterance posteriors, fitted on out-of-fold posteriors."""
+"""Late fusion of the streams' answers, fitted on those out of fold."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import comb
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from msgspec import Meta
@@ -12,8 +13,9 @@ from msgspec import Meta
 from paraling.corpus.splits import speaker_groups
 from paraling.formats.state import flatten, load_state, rebuild, save_state
 from paraling.learners.calibration import calibrate, sharpening, softmax
-from paraling.learners.criteria import Evidence
-from paraling.types import Floats, Options
+from paraling.learners.criteria import Coverage, Evidence
+from paraling.learners.scale import Scale, fit_scale
+from paraling.types import Bools, Floats, Ints, Options
 
 MOST_WEIGHTINGS, SAMPLED_WEIGHTINGS = 2_000_000, 200_000
 BLOCK_VALUES = 1 << 20
@@ -24,24 +26,59 @@ EVIDENCE_AN_ERROR = 0.7  # a weighting counts half as much for each further inde
 class FusionOptions(Options, frozen=True):
     fusion: Literal["smoothed", "grid", "mean"]
     fusion_step: Annotated[float, Meta(ge=0.001, le=1)]
+    interval_coverage: Coverage
 
 
 @dataclass(frozen=True)
-class Fusion:
+class ClassFusion:
     weights: Floats
     power: float = 1  # a mean of posteriors is less sure than their agreement warrants
 
-    def __call__(self, posteriors: Floats) -> Floats:
+    def __call__(self, answers: Floats) -> Floats:
         """streams × utterances × classes to utterances × classes."""
-        mean = np.tensordot(self.weights, posteriors, 1)
+        mean = np.tensordot(self.weights, answers, 1)
         return softmax(self.power * np.log(np.maximum(mean, 1e-300, dtype=np.float64)))
 
-    def save(self, path: Path) -> None:
-        save_state(path, flatten(self))
+    @classmethod
+    def fit(cls, answers: Floats, evidence: Evidence, options: FusionOptions) -> Self:
+        weights = _fit_weights(answers, evidence, options, _recalls, EVIDENCE_AN_ERROR)
+        return cls(weights, sharpening(cls(weights)(answers), evidence))
+
+    @staticmethod
+    def recalibrated(answers: Floats, rest: Bools, evidence: Evidence) -> Floats:
+        """A stream's answers, as if only the `rest` had calibrated them."""
+        scores = np.log(np.maximum(answers, 1e-30, dtype=np.float64))
+        return calibrate(scores[None, rest], evidence.among(rest))(scores)
+
+
+@dataclass(frozen=True)
+class NumberFusion:
+    weights: Floats
+    scale: Scale
+
+    def __call__(self, answers: Floats) -> Floats:
+        return self.scale(self.weights @ answers[..., 0])
 
     @classmethod
-    def load(cls, path: Path) -> "Fusion":
-        return rebuild(cls, load_state(path))
+    def fit(cls, answers: Floats, evidence: Evidence, options: FusionOptions) -> Self:
+        weights = _fit_weights(answers, evidence, options, _likelihoods, 1)
+        raw = weights @ answers[..., 0]
+        return cls(weights, fit_scale(raw, evidence, options.interval_coverage, np.r_[evidence.labels, raw]))
+
+    @staticmethod
+    def recalibrated(answers: Floats, rest: Bools, evidence: Evidence) -> Floats:
+        return fit_scale(answers[rest, 0], evidence.among(rest), 0.5, evidence.labels)(answers[:, 0])
+
+
+Fusion = ClassFusion | NumberFusion
+
+
+def save_fusion(fusion: Fusion, path: Path) -> None:
+    save_state(path, flatten(fusion))
+
+
+def load_fusion(path: Path) -> Fusion:
+    return rebuild(Fusion, load_state(path))
 
 
 def weight_grid(streams: int, step: float) -> Floats:
@@ -56,7 +93,7 @@ def weight_grid(streams: int, step: float) -> Floats:
     return (np.diff(bars, axis=1) - 1) / units
 
 
-def _grid_scores(grid: Floats, posteriors: Floats, evidence: Evidence) -> Floats:
+def _recalls(grid: Floats, posteriors: Floats, evidence: Evidence) -> Floats:
     """The UAR of each weighted mean."""
     by_class = np.ascontiguousarray(posteriors.transpose(2, 0, 1), dtype=np.float32)
     labels, rows = evidence.labels, np.arange(len(evidence.labels))
@@ -66,41 +103,56 @@ def _grid_scores(grid: Floats, posteriors: Floats, evidence: Evidence) -> Floats
     return np.concatenate([(block @ true > (block @ by_class).max(axis=0)) @ evidence.weights for block in blocks])
 
 
-def _fit_weights(posteriors: Floats, evidence: Evidence, options: FusionOptions) -> Floats:
-    streams = len(posteriors)
+def _likelihoods(grid: Floats, answers: Floats, evidence: Evidence) -> Floats:
+    """The log likelihood of an utterance under each weighted mean, at its best slope, if errors are normal."""
+    columns = np.vstack([answers[..., 0], evidence.labels]).astype(np.float64)
+    covariance = np.atleast_2d(np.cov(columns, aweights=evidence.weights, ddof=0))
+    spreads = np.sum(grid @ covariance[:-1, :-1] * grid, axis=1) * covariance[-1, -1]
+    explained = np.maximum(grid @ covariance[:-1, -1], 0) ** 2 / np.maximum(spreads, 1e-300)
+    return -np.log(np.maximum(1 - explained, 1e-12)) / 2
+
+
+def _fit_weights(
+    answers: Floats,
+    evidence: Evidence,
+    options: FusionOptions,
+    scores_of: Callable[[Floats, Floats, Evidence], Floats],
+    strength: float,
+) -> Floats:
+    """`strength` is the log likelihood that one independent utterance adds for a whole point of score."""
+    streams = len(answers)
     if options.fusion == "mean" or streams == 1:
         return np.full(streams, 1 / streams)
     grid = weight_grid(streams, options.fusion_step)
-    scores = _grid_scores(grid, posteriors, evidence)
+    scores = scores_of(grid, answers, evidence)
     if options.fusion == "grid":  # of the best, the most even
         return grid[np.lexsort((np.square(grid).sum(axis=1), -scores.round(9)))[0]]
     # The mean of all weightings, by their evidence: near the best with many people, and near even with few.
-    weights = softmax(EVIDENCE_AN_ERROR * evidence.size_between(posteriors) * scores) @ grid
+    weights = softmax(strength * evidence.size_between(answers) * scores) @ grid
     weights[weights < min(options.fusion_step, weights.max()) / 2] = 0  # so that prediction can skip the stream
     return weights / weights.sum()
 
 
-def fit_fusion(posteriors: Floats, evidence: Evidence, options: FusionOptions) -> Fusion:
-    weights = _fit_weights(posteriors, evidence, options)
-    return Fusion(weights, sharpening(Fusion(weights)(posteriors), evidence))
-
-
-def held_out_fusion(posteriors: Floats, evidence: Evidence, options: FusionOptions, rng: np.random.Generator) -> Floats:
+def held_out_fusion(
+    kind: type[Fusion],
+    answers: Floats,
+    evidence: Evidence,
+    bands: Ints,
+    options: FusionOptions,
+    rng: np.random.Generator,
+) -> Floats:
     """Each group of speakers, fused as the other groups would have it.
 
     Scored on the speakers that chose it, a fusion favours whichever stream was lucky with them, and so beats chance
     on noise. Calibration does that too, by flattening the unlucky ones, so it is also fitted again.
     """
-    fused = fit_fusion(posteriors, evidence, options)(posteriors)
-    if len(posteriors) == 1:
+    fused = kind.fit(answers, evidence, options)(answers)
+    if len(answers) == 1:
         return fused
-    speakers = np.unique(evidence.speakers, return_inverse=True)[1]
-    groups = speaker_groups(speakers, evidence.labels, HELD_OUT_GROUPS, rng)
-    scores = np.log(np.maximum(posteriors, 1e-30, dtype=np.float64))
-    for group in np.unique(groups):
-        rest = groups != group
-        if set(evidence.labels[rest]) == set(evidence.labels):
-            others = Evidence(evidence.labels[rest], speakers[rest])
-            calibrated = np.array([calibrate(stream[None, rest], others)(stream) for stream in scores])
-            fused[~rest] = fit_fusion(calibrated[:, rest], others, options)(calibrated[:, ~rest])
+    evidence = replace(evidence, speakers=np.unique(evidence.speakers, return_inverse=True)[1])
+    groups = speaker_groups(evidence.speakers, bands, HELD_OUT_GROUPS, rng)
+    for rest in (groups != group for group in np.unique(groups)):
+        if evidence.suffices(rest):
+            calibrated = np.array([kind.recalibrated(stream, rest, evidence) for stream in answers])
+            fused[~rest] = kind.fit(calibrated[:, rest], evidence.among(rest), options)(calibrated[:, ~rest])
     return fused

@@ -12,6 +12,7 @@ import numpy as np
 from paraling.types import Bools, Floats
 
 TOLERANCE = 0.01  # the share of the objective that a Newton step would still gain
+UNHINGED_TOLERANCE = 0.001  # as most of a squared error is noise, which no step removes
 MOST_ITERATIONS, NEWTON_STEPS = 200, 3
 MAIN_DIRECTIONS = 256
 HARD_MARGIN = 0.05  # the loss, beside ½|w|²
@@ -39,11 +40,12 @@ def _principal_axes(tall: Floats) -> tuple[Floats, Floats]:
 class PrimalSolver:
     """For any number of problems on the same centred vectors."""
 
-    def __init__(self, vectors: Floats) -> None:
-        self.vectors = vectors
+    def __init__(self, vectors: Floats, hinged: bool = True) -> None:
+        """Unless `hinged`, the loss is the squared error, and signs may be any numbers."""
+        self.vectors, self.hinged = vectors, hinged
         self.scatters, self.axes = main_directions(vectors)
         # The intercept is the weight of a constant feature, large enough that its penalty hardly counts.
-        self.constant = max(1.0, 0.15 * vectors.shape[1] ** 0.5)
+        self.constant = max(1.0, 0.15 * vectors.shape[1] ** 0.5) if hinged else 1e3
 
     def _decisions(self, weights: Floats) -> Floats:
         return self.vectors @ weights[:-1] + self.constant * weights[-1]
@@ -63,15 +65,16 @@ class PrimalSolver:
         a larger C changes little.
         """
         signs, costs = signs.astype(np.float32), 2 * costs.astype(np.float32)
+        tolerance = TOLERANCE if self.hinged else UNHINGED_TOLERANCE
         weights = np.array(start, dtype=np.float32)
         weights[-1] /= self.constant
         decisions, previous = self._decisions(weights), np.zeros_like(weights)
         direction: Floats = np.zeros_like(weights)
-        previous_gain = np.ones(signs.shape[1], dtype=np.float32)
+        previous_gain = np.ones(costs.shape[1], dtype=np.float32)
 
         def slopes(at: Floats) -> tuple[Floats, Floats]:
             """The loss's first and second derivative by each decision."""
-            curvature = costs * (signs * at < 1)
+            curvature = costs * (signs * at < 1) if self.hinged else costs
             return curvature * (at - signs), curvature
 
         for _ in range(MOST_ITERATIONS):
@@ -79,7 +82,7 @@ class PrimalSolver:
             gradient = weights + np.vstack([(pull.T @ self.vectors).T, self.constant * pull.sum(axis=0)])
             newton = self._newton_step(gradient, curvature)
             gain = _columns_dot(gradient, newton)
-            if (gain <= TOLERANCE * (_columns_dot(weights, weights) + _columns_dot(pull, decisions - signs))).all():
+            if (gain <= tolerance * (_columns_dot(weights, weights) + _columns_dot(pull, decisions - signs))).all():
                 break
             momentum = (gain - _columns_dot(newton, previous)) / (previous_gain + 1e-30)
             direction, previous, previous_gain = np.maximum(momentum, 0) * direction - newton, gradient, gain

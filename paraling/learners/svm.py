@@ -14,7 +14,7 @@ import numpy as np
 
 from paraling.corpus.people import person_weights
 from paraling.corpus.splits import GroupCount
-from paraling.learners.criteria import balanced_weights
+from paraling.learners.criteria import Coverage, balanced_weights
 from paraling.learners.primal import PrimalSolver
 from paraling.types import NOT_EMPTY, Count, Floats, Ints, Options, Positive
 
@@ -31,6 +31,7 @@ class SvmOptions(Options, frozen=True):
     imbalance: Literal["weights", "upsample", "downsample", "none"]
     downsample_repeats: Count
     inner_folds: GroupCount
+    interval_coverage: Coverage
 
 
 def binary_problems(classes: int, options: SvmOptions) -> Ints:

@@ -1,4 +1,4 @@
-"""A stream's classifiers: one for utterances judged alone and, where it helps, one for speakers."""
+"""A stream's predictors: one for utterances judged alone and, where it helps, one for speakers."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
@@ -8,8 +8,9 @@ import numpy as np
 from paraling.corpus.data_dir import TrainingSet
 from paraling.corpus.people import share_between_speakers
 from paraling.corpus.splits import held_out_masks
-from paraling.learners.criteria import Evidence, Point
-from paraling.learners.selection import Classifier, Search, Trial
+from paraling.learners.criteria import Point
+from paraling.learners.registry import AnyPredictor, learner_of
+from paraling.learners.selection import Trial
 from paraling.learners.svm import SvmOptions
 from paraling.learners.trust import Trust
 from paraling.speakers.conditions import Conditions
@@ -21,9 +22,9 @@ from paraling.types import Bools, Floats, Ints
 
 @dataclass(frozen=True)
 class Judgement:
-    """Posteriors, and for each utterance how far it was standardised by its speaker, and by its conditions."""
+    """Answers, and for each utterance how far it was standardised by its speaker, and by its conditions."""
 
-    posteriors: Floats
+    answers: Floats
     by_speaker: Floats
     by_conditions: Floats
 
@@ -36,8 +37,8 @@ class Judgement:
 class System:
     size: int  # of the stream's features; 0 if it has only one
     standardizer: Standardizer
-    alone: Classifier
-    by_speaker: Classifier | None
+    alone: AnyPredictor
+    by_speaker: AnyPredictor | None
     trust: Trust
     adapts: bool = False  # to foreign conditions, which presumes that their speakers cover the classes
     plain: bool = False  # true speakers who cover the classes need no shrinkage, which guards against the opposite
@@ -51,14 +52,14 @@ class System:
             foreign = conditions.foreign * enough * self.adapts
             voices = replace(voices, conditions=(conditions := Conditions(conditions.groups, foreign)))
             vectors = self.standardizer.adapted(vectors, conditions)
-        alone = self.alone.posteriors(scaled := self.standardizer.globally(vectors))
+        alone = self.alone.answers(scaled := self.standardizer.globally(vectors))
         if voices is None or self.by_speaker is None or not len(vectors):
             return Judgement(alone, unused, foreign)
-        trust, even = self.trust(alone, voices)
+        trust, even = self.trust(self.alone.shares(alone), voices)
         if foreign.any():  # a foreign group has been standardised as if it were one speaker
-            alone = _blend(alone, self.by_speaker.posteriors(scaled), foreign)
+            alone = _blend(alone, self.by_speaker.answers(scaled), foreign)
         scaled = self.standardizer.by_speaker(vectors, voices.speakers, shrinkage=1 - self.plain * even)
-        return Judgement(_blend(alone, self.by_speaker.posteriors(scaled), trust), trust, foreign)
+        return Judgement(_blend(alone, self.by_speaker.answers(scaled), trust), trust, foreign)
 
 
 def _blend(alone: Floats, by_speaker: Floats, trust: Floats) -> Floats:
@@ -67,9 +68,9 @@ def _blend(alone: Floats, by_speaker: Floats, trust: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Validation:
-    scored: Bools  # the training utterances that were held out, and so have posteriors here
+    scored: Bools  # the training utterances that were held out, and so have answers here
     alone: Floats
-    posteriors: Floats
+    answers: Floats
     chosen: list[Point]  # for utterances alone, then for speakers if that was chosen
     tried: list[Point]
 
@@ -82,7 +83,7 @@ class _Candidate:
     vectors: Floats
     scaler: Standardizer
     trial: Trial
-    classifier: Classifier
+    predictor: AnyPredictor
 
 
 class _Training:
@@ -98,7 +99,8 @@ class _Training:
         self.train, self.standardize, self.svm, self.seed, self.leanings = train, standardize, svm, seed, leanings
         self.held_out = held_out_masks(train, svm.inner_folds, np.random.default_rng(seed))
         self.scored = np.any(self.held_out, axis=0)
-        self.evidence = Evidence(train.labels[self.scored], train.speakers[self.scored])
+        self.learner = learner_of(train.target)
+        self.evidence = self.learner.evidence(train.labels[self.scored], train.speakers[self.scored])
         self.share = share_between_speakers(train.speakers, train.labels)
         self.plain = found_speakers is None and self.share <= HARMLESS_SHARE
         blind = found_speakers if standardize.standardize == "auto" else None
@@ -106,8 +108,8 @@ class _Training:
         self.deciding = "speaker" if standardize.standardize == "speaker" else "global"
         self.tried: list[Point] = []
 
-    def point(self, kind: str, size: int, c: float, posteriors: Floats) -> Point:
-        return Point(kind, size, c, self.train.target.score(self.evidence.labels, posteriors))
+    def point(self, kind: str, size: int, c: float, answers: Floats) -> Point:
+        return Point(kind, size, c, self.train.target.score(self.evidence.labels, answers))
 
     def search(self, kind: str, size: int, vectors: Floats, scaler: Standardizer) -> _Candidate:
         if kind == "global":
@@ -119,9 +121,9 @@ class _Training:
             scaled = scaler.by_speaker(
                 vectors, self.train.speakers, in_place=last_use, shrinkage=0 if self.plain else 1
             )
-        done = Search(scaled, self.train, self.held_out, self.svm, self.seed, as_tested, self.leanings)
-        self.tried += [self.point(kind, size, c, trial.posteriors) for c, trial in sorted(done.trials.items())]
-        return _Candidate(size, vectors, scaler, done.best, done.classifier())
+        done = self.learner.search(scaled, self.train, self.held_out, self.svm, self.seed, as_tested, self.leanings)
+        self.tried += [self.point(kind, size, c, trial.answers) for c, trial in sorted(done.trials.items())]
+        return _Candidate(size, vectors, scaler, done.best, done.predictor())
 
     def displaces(self, challenger: Floats, safe: Floats) -> bool:
         if self.svm.choose == "cautious":
@@ -136,7 +138,7 @@ class _Training:
         )
         best = next(searched)
         for candidate in searched:
-            if self.displaces(candidate.trial.posteriors, best.trial.posteriors):
+            if self.displaces(candidate.trial.answers, best.trial.answers):
                 best = candidate
         return best
 
@@ -163,19 +165,21 @@ def train_system(
     training = _Training(train, found_speakers, standardize, svm, seed, leanings)
     sized = training.choose_size(candidates)
     alone, scored = training.under("global", sized), training.scored
-    posteriors = alone.trial.posteriors
-    trust = Trust.fit(posteriors, train.speakers[scored], standardize.speaker_shrinkage)
-    chosen, by_speaker = [training.point("global", sized.size, alone.trial.c, posteriors)], None
-    harmless = training.share <= HARMLESS_SHARE
+    answers = alone.trial.answers
+    shares = alone.predictor.shares(answers)
+    trust = Trust.fit(shares, train.speakers[scored], standardize.speaker_shrinkage)
+    chosen, by_speaker = [training.point("global", sized.size, alone.trial.c, answers)], None
+    harmless = training.share <= HARMLESS_SHARE and training.learner.presumes_speakers_help
     allowed = standardize.standardize != "global" and training.share <= RUINOUS_SHARE
     if allowed:
         candidate = training.under("speaker", sized)
-        trusted, _ = trust(posteriors, Voices(training.tested_speakers[scored]))
-        blended = _blend(posteriors, candidate.trial.posteriors, trusted)
-        wins = not training.displaces(posteriors, blended) if harmless else training.displaces(blended, posteriors)
+        trusted, _ = trust(shares, Voices(training.tested_speakers[scored]))
+        blended = _blend(answers, candidate.trial.answers, trusted)
+        wins = not training.displaces(answers, blended) if harmless else training.displaces(blended, answers)
         if wins or standardize.standardize == "speaker":
-            posteriors, by_speaker = blended, candidate.classifier
+            answers, by_speaker = blended, candidate.predictor
             chosen.append(training.point("speaker", sized.size, candidate.trial.c, blended))
-    adapts = allowed and standardize.speaker_shrinkage
-    system = System(sized.size, sized.scaler, alone.classifier, by_speaker, trust, adapts, training.plain)
-    return system, Validation(scored, alone.trial.posteriors, posteriors, chosen, training.tried)
+    earned = by_speaker is not None or training.learner.presumes_speakers_help
+    adapts = allowed and earned and standardize.speaker_shrinkage
+    system = System(sized.size, sized.scaler, alone.predictor, by_speaker, trust, adapts, training.plain)
+    return system, Validation(scored, alone.trial.answers, answers, chosen, training.tried)

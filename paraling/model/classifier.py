@@ -60,7 +60,7 @@ class StreamClassifier:
         row_of = {utterance: row for row, utterance in enumerate(train.utterances)}
         rows = np.array([row_of[utterance] for utterance in scored])  # each member holds out a whole development set
         alone = group_means(np.concatenate([each.alone for each in validations]), rows)
-        by_speaker = group_means(np.concatenate([each.posteriors for each in validations]), rows)
+        by_speaker = group_means(np.concatenate([each.answers for each in validations]), rows)
         return cls(systems), HeldOut(train, alone, by_speaker, validations)
 
     @property

@@ -3,11 +3,11 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -16,15 +16,26 @@ from paraling.errors import UserError
 from paraling.formats.audio import Audio, AudioSource, read_audio
 from paraling.formats.samples import SAMPLE_RATE
 from paraling.frames.base import Clip, batches
-from paraling.learners.fusion import Fusion
+from paraling.learners.fusion import Fusion, load_fusion
 from paraling.model.classifier import StreamClassifier
-from paraling.model.store import FUSION, GLOBAL, read_manifest
+from paraling.model.decision import (
+    Cutoff,
+    Decision,
+    DecisionOptions,
+    PersonRule,
+    at_prevalence,
+    decide,
+    mean_by_person,
+    positive_place,
+)
+from paraling.model.store import DECISION, FUSION, GLOBAL, read_manifest
 from paraling.model.streams import Reader, load_stream, views_of
+from paraling.settings import options_of
 from paraling.speakers.glr import sufficient_statistics
 from paraling.speakers.model import SpeakerModel
 from paraling.speakers.voices import Voices
 from paraling.streams.base import Source, Stream
-from paraling.targets.classes import Classes
+from paraling.targets.kinds import KINDS
 from paraling.types import Floats
 
 BATCH = 32
@@ -36,15 +47,23 @@ Give them with --transcripts, or as `text` in Python. A model exported with the 
 
 @dataclass(frozen=True)
 class Prediction:
-    label: str
-    probabilities: dict[str, float]  # by class; they assume that all classes are equally common
-    by_speaker: float = field(default=0, kw_only=True)  # from 0 to 1, how far it was standardised by its speaker
+    label: str  # the class, the rank or the number, as text
+    probabilities: dict[str, float]  # by class; without a prevalence, they assume that all are equally common
+    _: KW_ONLY
+    value: str | float  # the same as `label`, but a number is a number
+    interval: tuple[Any, Any] | None  # that holds the true number or rank, as often as --interval-coverage said
+    by_speaker: float = 0  # from 0 to 1, how far it was standardised by its speaker
+    task: str = ""  # of the model that made it
+    answer: tuple[float, ...] = field(repr=False)  # as the fusion gave it
 
 
 @dataclass(frozen=True)
 class Window(Prediction):
     start: float  # seconds
     end: float
+
+
+Answer = TypeVar("Answer", bound=Prediction)
 
 
 class Model:
@@ -58,14 +77,17 @@ class Model:
         self.manifest = read_manifest(self.folder)
         self.classes: list[str] = self.manifest.classes
         self._device = device
-        self._target = Classes(self.classes)
+        self.target = KINDS[self.manifest.kind](self.classes)
         self._streams: dict[str, Stream] = {}
         self._classifiers = {
             name: StreamClassifier.load(self.folder / name / "svm.npz")
             for name in self.manifest.streams
             if name in self.manifest.fused
         }
-        self._alone, self._by_speaker = (Fusion.load(self.folder / f"{name}.npz") for name in (FUSION + GLOBAL, FUSION))
+        self._alone, self._by_speaker = (load_fusion(self.folder / f"{name}.npz") for name in (FUSION + GLOBAL, FUSION))
+        self._decision, self._decision_by_speaker = (
+            Decision.load(self.folder / f"{name}{DECISION}") for name in (FUSION + GLOBAL, FUSION)
+        )
         self._load(self._weighted(self._alone))  # loading takes most memory, so it comes before any audio
 
     def clip_of(
@@ -76,9 +98,63 @@ class Model:
         clip.samples = read_audio(audio, rate, channel, OFFSET_IN_FORMAT_1 if self.manifest.format_version == 1 else 0)
         return clip
 
-    def predict(self, audio: Audio, rate: float | None = None, text: str | None = None) -> Prediction:
+    def predict(
+        self, audio: Audio, rate: float | None = None, text: str | None = None, prevalence: float | None = None
+    ) -> Prediction:
         """One recording, judged alone. `text` is its transcript, for a model that reads one."""
-        return next(self.judge_alone([self.clip_of(audio, rate, text)]))
+        return self.at_prevalence(next(self.judge_alone([self.clip_of(audio, rate, text)])), prevalence)
+
+    def predict_person(
+        self,
+        audios: Iterable[Audio],
+        rate: float | None = None,
+        texts: Sequence[str] | None = None,
+        prevalence: float | None = None,
+    ) -> Prediction:
+        """One answer for all of a person's recordings, from a model of a target of persons."""
+        self.person_rule()
+        return self.combine(self.predict_many(audios, rate, texts=texts), prevalence)
+
+    def person_rule(self, tasks: int = 1) -> PersonRule:
+        if not self._decision.person:
+            raise UserError(
+                f"This model has no answer for a person: its training speakers had more than one {self.manifest.target}"
+                ", or it is of format 1."
+            )
+        if not (rule := self._decision.across_tasks if tasks > 1 else self._decision.person):
+            raise UserError(
+                "The models of these tasks cannot be combined: their labels differ, or they are one fold's."
+            )
+        return rule
+
+    def combine(self, predictions: Sequence[Prediction], prevalence: float | None = None) -> Prediction:
+        """One answer for a person, from those for their recordings, which the models of other tasks may have made."""
+        if not predictions:
+            raise UserError("A person needs at least one recording.")
+        tasks = [each.task for each in predictions]
+        rule, answers = self.person_rule(len(set(tasks))), np.array([each.answer for each in predictions], np.float32)
+        mean = mean_by_person(answers, np.zeros(len(tasks), dtype=np.int64), tasks)
+        return self.at_prevalence(self._predictions(rule(mean), rule.cutoff, [0])[0], prevalence)
+
+    def positive_class(self, prevalence: float) -> int:
+        """The place of the class that such a prevalence is of."""
+        if not 0 < prevalence < 1:
+            raise UserError(f"A prevalence is a share between 0 and 1, such as 0.05, and not {prevalence:g}.")
+        if not self.target.is_binary:
+            raise UserError("A prevalence needs a model of two classes.")
+        positive = self._decision.positive
+        if positive < 0 and (positive := positive_place(self.target, options_of(DecisionOptions))) < 0:
+            names = " and ".join(self.classes)
+            raise UserError(f"Which of {names} is the condition? Run stages 9 and 10 again with --positive-class.")
+        return positive
+
+    def at_prevalence(self, prediction: Answer, prevalence: float | None) -> Answer:
+        """With the probabilities for such a population. The decision stays the one that was tested."""
+        if prevalence is None:
+            return prediction
+        positive = self.positive_class(prevalence)
+        (row,) = at_prevalence(np.array([prediction.answer]), positive, prevalence).tolist()
+        return replace(prediction, probabilities=self.target.probabilities(row))
 
     def predict_many(
         self,
@@ -104,7 +180,7 @@ class Model:
         starts = [*range(0, len(samples) - length, round(hop * SAMPLE_RATE)), len(samples) - length]
         answers = self.judge_alone(self.clip_of(samples[start : start + length], SAMPLE_RATE) for start in starts)
         for start, answer in zip(starts, answers, strict=True):
-            yield Window(answer.label, answer.probabilities, start / SAMPLE_RATE, (start + length) / SAMPLE_RATE)
+            yield Window(**vars(answer), start=start / SAMPLE_RATE, end=(start + length) / SAMPLE_RATE)
 
     def judge_alone(self, clips: Iterable[Clip]) -> Iterator[Prediction]:
         streams = self._load(self._weighted(self._alone))
@@ -146,6 +222,10 @@ class Model:
         )
         return self._fuse(self._by_speaker, vectors, voices)
 
+    def unload(self) -> None:
+        """Frees its networks until they are next needed."""
+        self._streams.clear()
+
     def _load(self, names: Iterable[str]) -> list[Stream]:
         for name in (names := list(names)):
             if name not in self._streams:
@@ -178,11 +258,25 @@ class Model:
             for name, members in vectors.items()
         ]
         fusion = replace(fusion, weights=fusion.weights[fusion.weights > 0])
-        answers = fusion(np.array([each.posteriors for each in judgements], np.float32))
+        answers = fusion(np.array([each.answers for each in judgements], np.float32))
         shares = fusion.weights @ [each.by_speaker for each in judgements]
+        decision = self._decision_by_speaker if voices else self._decision
+        return self._predictions(answers, decision.cutoff, shares.tolist())
+
+    def _predictions(self, answers: Floats, cutoff: Cutoff | None, by_speaker: Sequence[float]) -> list[Prediction]:
+        target = self.target
+        labels, details = target.decode(decide(target, answers, cutoff)), target.details(answers)
         return [
-            Prediction(label, dict(zip(self.classes, row, strict=True)), by_speaker=share)
-            for label, row, share in zip(self._target.decide(answers), answers.tolist(), shares.tolist(), strict=True)
+            Prediction(
+                label,
+                target.probabilities(cells),
+                value=target.typed(label),
+                interval=target.interval(cells),
+                by_speaker=share,
+                task=self.manifest.task,
+                answer=tuple(row),
+            )
+            for label, cells, share, row in zip(labels, details, by_speaker, answers.tolist(), strict=True)
         ]
 
 

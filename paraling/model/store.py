@@ -8,20 +8,31 @@ import msgspec
 import xxhash
 
 from paraling.errors import UserError
+from paraling.targets.base import KindName
 
 FORMAT_VERSION = 2
 MANIFEST = "model.json"
 FUSION, GLOBAL = "fusion", "-global"  # a system with that ending judges each utterance alone
+ALL_TASKS = "all-tasks"  # among the expected scores: that of a person's recordings of every task
+DECISION = ".decision.npz"
 INSIDE = "model:"  # starts an option that names a folder within the model
 
 
-class Score(msgspec.Struct):
-    """In percent."""
+class Measure(msgspec.Struct):
+    """As results.csv writes it."""
 
-    uar: float | None
+    value: float | None
     interval: tuple[float, float] | None
-    cv_uar: float
+    baseline: float | None
+
+
+class Score(msgspec.Struct):
+    uar: float | None  # by utterance, in percent; only classes have it
+    interval: tuple[float, float] | None
+    cv_uar: float | None
     basis: str = ""  # on what, and how, it was measured
+    unit: str = "utterance"  # of the measures
+    measures: dict[str, Measure] = {}  # from the headline's on
 
 
 class StreamEntry(msgspec.Struct):
@@ -33,12 +44,13 @@ class Manifest(msgspec.Struct):
     written_by: str
     target: str
     task: str
-    classes: list[str]
+    classes: list[str]  # or ranks; a number has none
     trained_on: dict[str, int]
     expected: dict[str, Score]  # by system
     licences: list[str]
     streams: dict[str, StreamEntry]
     fused: list[str]  # the streams in the order of the fusion's weights, with those that have none
+    kind: KindName = "class"
     caveats: list[str] = []  # of the corpus
     needs_transcripts: bool = False
     files: dict[str, str] = {}  # xxh3-128 digests

@@ -18,6 +18,7 @@ class DnnOptions(NetworkOptions, frozen=True):
     dnn_units: Count
     dnn_schedule: Literal["one-cycle", "newbob"]
     dnn_steps: Count
+    dnn_passes: Count
     dnn_batch_size: Count
     dnn_learning_rate: Positive
     dnn_input_noise: Share

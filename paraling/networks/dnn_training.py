@@ -17,7 +17,7 @@ from paraling.networks.dnn_options import DnnOptions
 from paraling.types import Floats, Ints, State
 
 MOST_FRAMES, STRETCH_FRAMES = 1_500_000, 3000  # about four hours are held in memory for training
-WEIGHT_DECAY = 0.1
+WEIGHT_DECAY, FEWEST_STEPS = 0.1, 100
 NEWBOB_HOLD_OUT, NEWBOB_PATIENCE, NEWBOB_MAX_EPOCHS = 0.1, 2, 50
 NEWBOB_HALVING_GAIN = 0.005  # QuickNet's and Kaldi's rule: once an epoch gains less, halve after every epoch
 NO_FRAME = -1  # pads a batch; it also indexes the label that the loss ignores, which is the same number
@@ -149,7 +149,9 @@ class _Training:
         return self.store.tensor(dealt).view(len(frames), -1, batches).permute(2, 0, 1).contiguous()
 
     def one_cycle(self) -> list[Tensor]:
-        steps, size = self.options.dnn_steps, self.options.dnn_batch_size
+        size = self.options.dnn_batch_size
+        in_passes = self.options.dnn_passes * len(self.labels) // (2 * size)  # a network has half of the frames
+        steps = min(self.options.dnn_steps, max(in_passes, FEWEST_STEPS))
         batches = np.stack([self.draw(each, steps * size).reshape(steps, size) for each in self.learners], axis=1)
         schedule = torch.optim.lr_scheduler.OneCycleLR(self.optimizer, self.options.dnn_learning_rate, steps)
         for batch in self.store.tensor(batches):

@@ -23,9 +23,9 @@ def train_pairs(store: FrameStore, train: TrainingSet, options: DnnOptions, seed
     rngs = [np.random.default_rng([seed, pair]) for pair in team]
     halves = [(half, rng) for rng in rngs for half in complementary_halves(train, rng)]
     learners = [Learner(np.flatnonzero(np.repeat(half, store.lengths)), rng) for half, rng in halves]
-    labels = np.repeat(train.labels, store.lengths)
+    labels = np.repeat(train.bands, store.lengths)
     worth = np.repeat(person_weights(train.speakers, train.labels, store.lengths), store.lengths)
-    state = train_networks(store, labels, len(train.target.outputs), learners, options, worth)
+    state = train_networks(store, labels, len(train.target.bands), learners, options, worth)
     seen_by = [dict(zip(train.utterances, (1 + second).tolist(), strict=True)) for second, _ in halves[1::2]]
     return {
         pair: Pair(some_networks(state, slice(2 * place, 2 * place + 2)), seen_by[place])

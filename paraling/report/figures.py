@@ -1,4 +1,4 @@
-"""The report's figures."""
+"""The report's figures that suit any kind of target."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,12 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from paraling.evaluation.scores import Predictions
-from paraling.learners.criteria import Point, balanced_weights
-from paraling.report.plotting import BLUE, GREY, ORANGE, draw_by_class, new_figure, short
+from paraling.evaluation.display import IN_PERCENT, TITLES
+from paraling.learners.criteria import Point
+from paraling.report.plotting import BLUE, GREY, HEIGHT, ORANGE, WIDTH, draw_by_class, new_figure, short
 from paraling.types import Floats, Ints
 
-WIDTH, HEIGHT = 4.8, 3.2
 MOST_NAMED_BARS = 60
 
 
@@ -22,69 +21,44 @@ def _panels(count: int, columns: int, width: float, height: float) -> tuple[Figu
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
 
-def confusion(predictions: Predictions) -> Figure:
-    counts, names = predictions.confusion, list(map(short, predictions.classes))
-    size = float(np.clip(2 + 0.3 * len(names), WIDTH, 10))
-    figure = new_figure(size, size - 0.6)
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    (axes := figure.subplots()).imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    for row, column in zip(*np.nonzero(counts), strict=True) if len(names) <= 30 else []:
-        colour = "white" if shares[row, column] > 0.55 else "black"
-        axes.text(column, row, counts[row, column], ha="center", va="center", color=colour, fontsize=8)
-    axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
-    axes.set_yticks(range(len(names)), names)
-    axes.set(xlabel="predicted", ylabel="true")
-    return figure
-
-
-def bars(scores: Mapping[str, float], overall: float, measure: str) -> Figure:
-    """Shares as percent, beside a line at `overall`."""
+def bars(scores: Mapping[str, float], overall: float, measure: str, most: float | None) -> Figure:
+    """Beside a line at `overall`."""
     named = len(scores) <= MOST_NAMED_BARS
     figure = new_figure(WIDTH, max(2, 0.8 + 0.17 * len(scores)) if named else HEIGHT)
-    (axes := figure.subplots()).barh(
-        range(len(scores)), [100 * score for score in scores.values()], 0.8 if named else 1, color=BLUE
-    )
-    axes.axvline(100 * overall, color=ORANGE)
+    (axes := figure.subplots()).barh(range(len(scores)), list(scores.values()), 0.8 if named else 1, color=BLUE)
+    axes.axvline(overall, color=ORANGE)
     axes.set_yticks(range(len(scores)) if named else [], list(map(short, scores)) if named else [])
-    axes.set(xlim=(0, 100), ylim=(len(scores) - 0.4, -0.6), xlabel=f"{measure} (%)")
+    axes.set(xlim=(0, most), ylim=(len(scores) - 0.4, -0.6), xlabel=measure)
     return figure
 
 
-def calibration(predictions: Predictions) -> Figure:
-    labelled = predictions.truth >= 0
-    confidence, weights = predictions.posteriors[labelled].max(axis=1), balanced_weights(predictions.truth[labelled])
-    right = (predictions.predicted == predictions.truth)[labelled]
-    bins = np.array_split(np.argsort(confidence), int(np.clip(len(right) // 30, 1, 10)))
-    points = [[np.average(values[rows], weights=weights[rows]) for rows in bins] for values in (confidence, right)]
-    figure = new_figure(WIDTH, HEIGHT)
-    (axes := figure.subplots()).plot([0, 1], [0, 1], color=GREY, lw=0.8)
-    axes.plot(*points, "o-", color=BLUE)
-    axes.set(xlabel="probability of the predicted class", ylabel="share that is right")
-    return figure
+def _axis(metric: str) -> tuple[int, str]:
+    """The factor by which a measure is drawn, and its title."""
+    return (100, f"{TITLES[metric]} (%)") if metric in IN_PERCENT else (1, TITLES[metric])
 
 
-def search_curves(tried: Mapping[str, Sequence[Point]]) -> Figure:
-    """For each stream, cross-validation's UAR against C at each size and standardisation, averaged over folds."""
-    figure, panels = _panels(len(tried), 3, 3.1, 2.3)
+def search_curves(tried: Mapping[str, Sequence[Point]], metric: str) -> Figure:
+    """For each stream, cross-validation's score against C at each size and standardisation, averaged over folds."""
+    (figure, panels), (factor, title) = _panels(len(tried), 3, 3.1, 2.3), _axis(metric)
     for axes, (stream, points) in zip(panels, tried.items(), strict=True):
         for kind, size in sorted({(point.standardize, point.size) for point in points}):
             own = [point for point in points if (point.standardize, point.size) == (kind, size)]
             grid = sorted({point.c for point in own})
-            scores = [100 * np.mean([point.uar for point in own if point.c == c]) for c in grid]
+            scores = [factor * np.mean([point.score for point in own if point.c == c]) for c in grid]
             axes.plot(np.log10(grid), scores, "o-" if kind == "global" else "s--", ms=3, label=f"{kind} {size or ''}")
-        axes.set(title=stream, xlabel="log10 C", ylabel="UAR (%)")
+        axes.set(title=stream, xlabel="log10 C", ylabel=title)
         axes.locator_params(axis="x", integer=True)
         axes.legend(frameon=False, fontsize=7)
     return figure
 
 
-def size_curves(curves: Mapping[str, Mapping[int, float]]) -> Figure:
-    figure, panels = _panels(len(curves), 3, 3.1, 2.3)
+def size_curves(curves: Mapping[str, Mapping[int, float]], metric: str) -> Figure:
+    (figure, panels), (factor, title) = _panels(len(curves), 3, 3.1, 2.3), _axis(metric)
     for axes, (name, curve) in zip(panels, curves.items(), strict=True):
-        axes.plot(np.log2(list(curve)), [100 * score for score in curve.values()], "o-", color=BLUE, ms=4)
+        axes.plot(np.log2(list(curve)), [factor * score for score in curve.values()], "o-", color=BLUE, ms=4)
         ticks = list(curve) if len(curve) <= 6 else [size for size in curve if size.bit_count() == 1][::2]
         axes.set_xticks(np.log2(ticks), list(map(str, ticks)))
-        axes.set(xlabel=name, ylabel="UAR (%)")
+        axes.set(xlabel=name, ylabel=title)
     return figure
 
 

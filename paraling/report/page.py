@@ -10,10 +10,11 @@ from pathlib import Path
 import jinja2
 
 from paraling.conf import conf_text
-from paraling.evaluation.results import percent
+from paraling.evaluation.display import TITLES, span, with_unit
 from paraling.formats.markup import Rows, latex_table, markdown_table
 from paraling.report.plotting import render, styled
-from paraling.report.sections import Picture, Section
+from paraling.report.sections import Section
+from paraling.report.views import Picture
 
 PACKAGES = {"paraling", "numpy", "scipy", "scikit-learn", "torch", "transformers", "opensmile", "soundfile", "soxr"}
 
@@ -54,7 +55,8 @@ class Run:
 def write_report(sections: list[Section], run: Run, out: Path) -> None:
     (folder := out / "report").mkdir()
     for section in sections:
-        for name, rows in {"systems": section.systems, "recalls": section.recalls}.items():
+        tables = {"systems": section.systems, "measures": section.headline.measure_rows, "recalls": section.recalls}
+        for name, rows in (each for each in tables.items() if each[1]):
             (folder / f"{section.target}-{name}.tex").write_text(latex_table(rows), encoding="utf-8")
             (folder / f"{section.target}-{name}.md").write_text(markdown_table(rows), encoding="utf-8")
 
@@ -66,7 +68,8 @@ def write_report(sections: list[Section], run: Run, out: Path) -> None:
 
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters |= {"percent": percent, "publish": publish}
+    environment.filters |= {"publish": publish}
+    environment.globals |= {"titles": TITLES, "span": span, "with_unit": with_unit}
     page = environment.get_template("page.html").render(
         sections=sections,
         clips=run.clips,

@@ -22,6 +22,7 @@ STYLE: dict[Any, Any] = {
     "svg.hashsalt": "paraling",
     "pdf.fonttype": 42,
 }
+WIDTH, HEIGHT = 4.8, 3.2  # inches
 BLUE, ORANGE, GREY = "#2266aa", "#dd7711", "#888888"
 UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 

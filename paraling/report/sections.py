@@ -8,28 +8,22 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from paraling.corpus.data_dir import TrainingSet
 from paraling.errors import UserError, some_of
-from paraling.evaluation.results import Result, percent
-from paraling.evaluation.uncertainty import FEWEST_SPEAKERS, paired_test
+from paraling.evaluation.display import TITLES, percent, signed, written
+from paraling.evaluation.predictions import Estimate, Predictions
+from paraling.evaluation.results import Result
+from paraling.evaluation.uncertainty import FEWEST_SPEAKERS
 from paraling.formats.audio import AudioSource
 from paraling.formats.markup import Rows
 from paraling.formats.samples import SAMPLE_RATE
 from paraling.model.store import FUSION, GLOBAL
 from paraling.report import figures
-from paraling.targets.classes import uar
+from paraling.report.views import Picture, answer_pictures, group_picture, recall_table
 from paraling.types import Floats
 
 CLIP_SECONDS = 10
-
-
-@dataclass(frozen=True)
-class Picture:
-    name: str
-    caption: str
-    figure: Figure
 
 
 @dataclass(frozen=True)
@@ -49,7 +43,8 @@ class Section:
         self.results = {result.system: result for result in results if result.target == target}
         self.headline, self.alone = self.results[FUSION], self.results[FUSION + GLOBAL]
         self.predictions = self.headline.predictions
-        self.labelled = self.predictions.truth >= 0
+        self.metric = self.headline.metric
+        self.labelled = self.predictions.target.is_labelled(self.predictions.truth)
         self.speakers = self.predictions.labelled_speakers
         self.streams = [name for name in self.results if name != FUSION and name + GLOBAL in self.results]
         self.few_speakers = self.speakers < FEWEST_SPEAKERS
@@ -65,20 +60,42 @@ class Section:
             if folds == all_folds
             else f"{folds} of {all_folds} folds"
         )
+        if len(self.headline.repeats) > 1:
+            split += f", drawn {len(self.headline.repeats)} times"
         return (
             f"The fusion of {', '.join(self.streams)} was tested on {self.headline.tested_on} in {split}, "
             f"with every setting chosen on other speakers. {self.headline.use_of_test_audio}"
         )
 
+    @property
+    def kind(self) -> str:
+        target = self.predictions.target
+        return {"class": f"{len(target.names)} classes", "ordinal": f"{len(target.names)} ranks"}.get(
+            target.kind, target.kind
+        )
+
+    def _lead(self, result: Result) -> tuple[str, str]:
+        """The fusion's over another system, and its p."""
+        own = result.judged
+        if result.system.startswith(FUSION) or own.labelled_speakers < 2:
+            return "", ""
+        fusion = (self.headline if result.system in self.streams else self.alone).judged
+        if result.unit != self.headline.unit or np.isnan((lead := fusion.of(own.utterances).lead_over(own)).p):
+            return "", ""
+        gain = f"{signed(self.metric, lead.value, 1)} ± {written(self.metric, lead.margin, 1)}"
+        return gain, f"{lead.p:.3f}" if lead.p >= 0.001 else "< 0.001"
+
     @cached_property
     def systems(self) -> Rows:
+        other = "auc" if "auc" in self.headline.measures else "rmse" if "rmse" in self.headline.measures else ""
+        title, second = TITLES[self.metric], TITLES.get(other, "Accuracy")
         rows: list[list[object]] = [
             [
                 "System",
-                "UAR",
+                title,
                 "95% interval",
-                "CV UAR",
-                "Accuracy",
+                f"CV {title}",
+                second,
                 "Fusion's gain",
                 "p",
                 "Test speakers",
@@ -86,38 +103,28 @@ class Section:
             ]
         ]
         for name, result in self.results.items():
-            gain = p = ""
-            if not name.startswith(FUSION) and result.predictions.labelled_speakers > 1:
-                fusion = self.headline if name in self.streams else self.alone
-                difference, margin, chance = paired_test(
-                    fusion.predictions.of(result.predictions.utterances), result.predictions
-                )
-                gain, p = (
-                    f"{100 * difference:+.1f} ± {percent(margin, 1)}",
-                    f"{chance:.3f}" if chance >= 0.001 else "< 0.001",
-                )
-            span = "–".join(filter(None, (percent(end, 1) for end in result.interval)))
-            scores = (percent(score, 1) for score in (result.cv_uar, result.predictions.accuracy))
-            title = (
-                name
-                if result.folds == self.headline.folds
-                else f"{name} ({some_of(sorted({fold.task for fold in result.folds}))})"
+            score, low, high, cv = (written(self.metric, each, 1) for each in (*result.headline[:3], result.cv_score))
+            if other:
+                also = written(other, result.measures.get(other, Estimate()).value, 1)
+            else:
+                also = percent(result.judged.recall_scores[1], 1)
+            if result.folds != self.headline.folds:
+                name = f"{name} ({some_of(sorted({fold.task for fold in result.folds}))})"
+            ends = (" to " if low.startswith("-") else "–").join(filter(None, (low, high)))
+            rows.append(
+                [name, score, ends, cv, also, *self._lead(result), result.test_speakers, percent(result.by_speaker, 0)]
             )
-            use = result.test_speakers, percent(result.by_speaker, 0)
-            rows.append([title, percent(result.predictions.uar, 1), span, *scores, gain, p, *use])
         return rows
 
     @property
     def recalls(self) -> Rows:
-        columns = [
-            self.predictions.confusion.sum(axis=1),
-            *([percent(each, 1) for each in result.predictions.recalls] for result in (self.headline, self.alone)),
-        ]
-        return [["Class", "Utterances", FUSION, FUSION + GLOBAL], *zip(self.predictions.classes, *columns, strict=True)]
+        return recall_table(self.headline.judged, [self.headline, self.alone])
 
     @property
     def choices(self) -> Rows:
-        rows: list[list[object]] = [["Stream", "Fold", "Standardisation", "Size", "C", "CV UAR", "Weight in fusion"]]
+        rows: list[list[object]] = [
+            ["Stream", "Fold", "Standardisation", "Size", "C", f"CV {TITLES[self.metric]}", "Weight in fusion"]
+        ]
         fusions = dict(zip(self.headline.folds, self.headline.summaries, strict=True))
         for name in self.streams:
             for fold, summary in zip(self.results[name].folds, self.results[name].summaries, strict=True):
@@ -129,45 +136,28 @@ class Section:
                         p.standardize,
                         p.size or "",
                         f"{p.c:g}",
-                        percent(p.uar, 1),
+                        written(self.metric, p.score, 1),
                         weight,
                     ]
                     for p in summary.chosen
                 ]
         return rows
 
-    def _scores_by(self, groups: list[str]) -> dict[str, float]:
+    def _by(self, groups: list[str]) -> dict[str, Predictions]:
         rows = defaultdict(list)
         for row in np.flatnonzero(self.labelled):
-            rows[groups[row]].append(row)
-        return {name: uar(self.predictions.truth[own], self.predictions.posteriors[own]) for name, own in rows.items()}
+            rows[groups[row]].append(int(row))
+        return {name: self.predictions.rows(own) for name, own in rows.items()}
 
     def score_pictures(self) -> Iterator[Picture]:
-        overall = self.predictions.uar
-        for result in (self.headline, self.alone)[: 1 if self.headline.test_speakers == "none" else 2]:
-            yield Picture(
-                f"confusion-{result.system}",
-                f"Confusions of {result.system}; shades are shares of a row.",
-                figures.confusion(result.predictions),
-            )
-        speakers = dict(
-            sorted(self._scores_by(self.predictions.speakers).items(), key=lambda pair: (-pair[1], pair[0]))
-        )
-        yield Picture(
-            "speakers",
-            "By speaker, over the classes that each has. The line is the overall UAR.",
-            figures.bars(speakers, overall, "UAR"),
-        )
-        folds = self._scores_by(
-            [f"{fold.name} {fold.task}".strip() for fold in self.headline.folds for _ in range(fold.utterances)]
-        )
-        if len(folds) > 1:
-            yield Picture("folds", "By fold.", figures.bars(folds, overall, "UAR"))
-        yield Picture(
-            "calibration",
-            "Calibration, with the classes weighted equally. On the diagonal, a probability means what it says.",
-            figures.calibration(self.predictions),
-        )
+        yield from answer_pictures(self.headline.judged.scored, self.headline, True)
+        if self.headline.test_speakers != "none":
+            yield from answer_pictures(self.alone.judged.scored, self.alone, False)
+        if not self.headline.people:
+            yield group_picture(self.predictions.scored, self._by(self.predictions.speakers), "speaker", True)
+        names = [f"{fold.name} {fold.task}".strip() for fold in self.headline.folds for _ in range(fold.utterances)]
+        if len(folds := self._by(names)) > 1:
+            yield group_picture(self.predictions.scored, folds, "fold", False)
 
     def choice_pictures(self) -> Iterator[Picture]:
         tried = {
@@ -177,7 +167,7 @@ class Section:
         yield Picture(
             "search",
             "Cross-validation on training speakers, averaged over the folds that tried each C.",
-            figures.search_curves(tried),
+            figures.search_curves(tried, self.metric),
         )
         ensemble = self.exhibits.ensemble_curve
         curves = {"DNNs (mean of frame posteriors)": ensemble} if ensemble else {}
@@ -189,7 +179,7 @@ class Section:
                     size: float(
                         np.mean(
                             [
-                                max(p.uar for p in points if (p.size, p.standardize) == (size, kind))
+                                max(p.score for p in points if (p.size, p.standardize) == (size, kind))
                                 for points in by_fold
                             ]
                         )
@@ -199,26 +189,30 @@ class Section:
         if curves:
             yield Picture(
                 "sizes",
-                "UAR on held-out training speakers, against the size of the ensemble or codebook.",
-                figures.size_curves(curves),
+                "The score on held-out training speakers, against the size of the ensemble or codebook.",
+                figures.size_curves(curves, self.metric),
             )
 
     def feature_pictures(self) -> Iterator[Picture]:
         for fold, (curves, train) in self.exhibits.class_curves.items():
-            caption = f"Thresholded posteriors of {fold}'s training utterances, by true class (at most 12). "
-            caption += "Blue is that class's own curve, and grey are the others."
-            yield Picture("thresholds", caption, figures.thresholded(curves, train.labels, train.target.outputs))
+            caption = f"Thresholded posteriors of {fold}'s training utterances, by true class or range (at most 12). "
+            caption += "Blue is its own curve, and grey are the others."
+            yield Picture("thresholds", caption, figures.thresholded(curves, train.bands, train.target.bands))
         for name, columns in self.exhibits.columns.items() if self.scored else ():
             shown = {column: values[self.labelled] for column, values in columns.items()}
-            figure = figures.features_by_class(shown, self.predictions.truth[self.labelled], self.predictions.classes)
-            yield Picture(name, f"{name.capitalize()} features by class.", figure)
+            target, labels = self.predictions.target, self.predictions.target.decode(self.predictions.scored.truth)
+            banded = target.of(labels, target.names)
+            figure = figures.features_by_class(shown, banded.band_of(banded.encode(labels)), banded.bands)
+            yield Picture(name, f"{name.capitalize()} features by true class or range.", figure)
 
     def errors(self, count: int) -> Iterator[dict[str, str]]:
         import soundfile
 
         answers = self.predictions
-        wrong = np.flatnonzero(self.labelled & (answers.predicted != answers.truth))
-        for row in sorted(wrong, key=lambda row: -answers.posteriors[row].max())[:count]:
+        mistakes, target = answers.mistakes, answers.target
+        for row in sorted(np.flatnonzero(mistakes), key=lambda row: -mistakes[row])[:count]:
+            truth, predicted = target.decode(np.array([answers.truth[row], answers.predicted[row]]))
+            confidence = target.probabilities(answers.answers[row]).get(predicted)
             key, file = answers.utterances[row], io.BytesIO()
             try:
                 samples = self.exhibits.sources[key].read()[: CLIP_SECONDS * SAMPLE_RATE]
@@ -227,8 +221,8 @@ class Section:
                 pass
             yield {
                 "utterance": key,
-                "truth": answers.classes[answers.truth[row]],
-                "predicted": answers.classes[answers.predicted[row]],
-                "confidence": percent(answers.posteriors[row].max(), 0),
+                "truth": truth,
+                "predicted": predicted,
+                "confidence": "" if confidence is None else f" ({percent(confidence, 0)}%)",
                 "audio": base64.b64encode(file.getvalue()).decode(),
             }

@@ -9,6 +9,7 @@ from paraling.frames.moments import mean_and_scale
 from paraling.frames.spectral import FRAME_SECONDS
 from paraling.report.plotting import BLUE, GREY, ORANGE, draw_by_class, new_figure, styled
 from paraling.streams.thresholding import threshold_posteriors
+from paraling.targets.base import Target
 from paraling.types import Floats
 
 STEP = 0.02
@@ -61,8 +62,10 @@ def utterance_figure(
 
 
 @styled()
-def windows_figure(title: str, centres: list[float], posteriors: Floats, classes: list[str]) -> Figure:
+def windows_figure(title: str, centres: list[float], answers: Floats, target: Target) -> Figure:
     figure = new_figure(10, 3.2)
-    draw_by_class(axes := figure.subplots(), centres, posteriors, classes)
-    axes.set(title=title, xlabel="seconds", ylabel="probability", ylim=(0, 1))
+    draw_by_class(axes := figure.subplots(), centres, target.quantities(answers), target.outputs)
+    axes.set(title=title, xlabel="seconds")
+    if target.probabilities(target.columns):
+        axes.set(ylabel="probability", ylim=(0, 1))
     return figure

@@ -107,8 +107,8 @@ class Stream(Configured, ABC):
     def members(self, places: Places) -> list[Member]:
         return [Member(WHOLE, {0: places.of(Source(self.name))})]
 
-    def leanings(self, outputs: int) -> Floats | None:
-        """Features × the target's outputs: which each speaks for, if they were learnt from the labels."""
+    def leanings(self, bands: int) -> Floats | None:
+        """Features × the target's bands: which each speaks for, if they were learnt from the labels."""
         return None
 
     def takes_new_audio(self) -> bool:

@@ -11,9 +11,10 @@ import numpy as np
 from paraling.errors import UserError, some_of
 from paraling.formats.archive import Archive, read_ark
 from paraling.formats.audio_files import folded
-from paraling.formats.cells import column_key
+from paraling.formats.cells import column_key, is_number, parse_number
 from paraling.formats.vectors import read_vectors
 from paraling.frames.base import Clip, Outputs
+from paraling.frames.moments import mean_and_scale
 from paraling.streams.base import ExtractedStream
 from paraling.types import Bools, Floats, Options, PathText
 
@@ -99,7 +100,8 @@ class Custom(ExtractedStream):
         names = self._content[1]
         for target, label_of in labels.items():
             found = [name for name in names if column_key(name) == column_key(target)]
-            found = found or [names[at] if names else str(at + 1) for at in _recodings(vectors, label_of)]
+            columns = _recodings(vectors, label_of) or _rescalings(vectors, label_of)
+            found = found or [names[at] if names else str(at + 1) for at in columns]
             if found:
                 raise UserError(
                     f"{self.path}: its column {some_of(found)} holds the target {target}, "
@@ -127,6 +129,17 @@ class Custom(ExtractedStream):
 
     def extract(self, clip: Clip) -> Outputs:
         return {"feats": self._vector(clip)}
+
+
+def _rescalings(vectors: Mapping[str, Floats], label_of: Mapping[str, str]) -> list[int]:
+    """The columns that are a target of numbers, in any unit."""
+    keys = sorted(label_of)[:: 1 + len(label_of) // 1000]
+    if len(keys) < 10 or not all(is_number(label_of[key]) for key in keys):
+        return []
+    rows = np.array([[parse_number(label_of[key]), *vectors[key]] for key in keys])
+    mean, scale = mean_and_scale(rows)
+    scaled = (rows - mean) * scale
+    return np.flatnonzero(np.abs(scaled[:, 0] @ scaled[:, 1:]) > 0.9999 * len(keys)).tolist()
 
 
 def _recodings(vectors: Mapping[str, Floats], label_of: Mapping[str, str]) -> list[int]:

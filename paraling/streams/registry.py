@@ -1,7 +1,7 @@
 """Every stream, by the name that options and folders use."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import msgspec
@@ -15,6 +15,7 @@ from paraling.streams.compare import Compare
 from paraling.streams.custom import Custom
 from paraling.streams.encoder import Encoder
 from paraling.streams.fisher import FisherVectors
+from paraling.streams.reading import Reading
 from paraling.streams.tempo.stream import Tempo
 from paraling.streams.text import Text
 from paraling.streams.thresholding import Thresholding
@@ -26,6 +27,7 @@ STREAMS: dict[str, type[Stream]] = {
     "fisher": FisherVectors,
     "encoder": Encoder,
     "tempo": Tempo,
+    "reading": Reading,
     "text": Text,
     "custom": Custom,
 }
@@ -34,6 +36,11 @@ STREAMS: dict[str, type[Stream]] = {
 def kind_of(name: str) -> type[Stream]:
     """A stream's name is that of its kind, and then perhaps a hyphen and that of its model."""
     return STREAMS[name.partition("-")[0]]
+
+
+def linear_streams(streams: Mapping[str, Stream]) -> dict[str, Stream]:
+    """Those whose vectors owe nothing to the labels."""
+    return {name: stream for name, stream in streams.items() if not stream.ensembles()}
 
 
 def _name(kind: str, argument: str, taken: Collection[str]) -> str:

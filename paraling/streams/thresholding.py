@@ -63,15 +63,15 @@ class Thresholding(PooledStream):
         named = zip(self._panels, self.poolings(places), strict=True)
         return [Member(name or WHOLE, {0: pooling.vectors}, pooling.is_partial) for name, pooling in named]
 
-    def leanings(self, outputs: int) -> Floats:
-        return np.repeat(np.eye(outputs), _threshold_count(self.options.pt_step), axis=0)
+    def leanings(self, bands: int) -> Floats:
+        return np.repeat(np.eye(bands), _threshold_count(self.options.pt_step), axis=0)
 
     def pooler(self, state: State) -> Callable[[Floats], Floats]:
         return partial(threshold_posteriors, step=self.options.pt_step)
 
     def class_curves(self, places: Places, train: TrainingSet) -> tuple[Floats, TrainingSet]:
         train = train.among(archive := Archive(self.poolings(places)[0].vectors))
-        return archive.stack(train.utterances).reshape(len(train.utterances), len(train.target.outputs), -1), train
+        return archive.stack(train.utterances).reshape(len(train.utterances), len(train.target.bands), -1), train
 
     def transform(self, read: Read) -> dict[str, list[Floats]]:
         return {

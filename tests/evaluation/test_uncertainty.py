@@ -6,7 +6,6 @@ import pytest
 from scipy.stats import beta, binomtest
 
 from paraling.evaluation import uncertainty
-from paraling.evaluation.scores import Predictions
 
 SHARES = {"balanced": [0.5, 0.5], "unbalanced": [0.8, 0.2], "four classes": [0.4, 0.3, 0.2, 0.1]}
 OWN_CLASS = {"one label a person": 1, "mostly one": 0.85, "every class": 0}
@@ -16,9 +15,7 @@ DESIGNS = [
 
 
 def answers(speakers, truth, right):
-    classes = truth.max() + 1
-    guesses = np.eye(classes)[np.where(right, truth, (truth + 1) % classes)]
-    return Predictions(list(map(str, range(classes))), [""] * len(truth), speakers, truth, guesses)
+    return uncertainty.Tally.of(np.unique(speakers, return_inverse=True)[1], truth, np.where(right, truth, -1))
 
 
 def study(rng, design, shares, people):
@@ -80,7 +77,7 @@ def test_the_interval_is_not_much_wider_than_the_spread_of_scores_and_a_real_gai
         speakers, truth = study(rng, design, "balanced", 60)
         chances = skills(rng, speakers, truth, [0.7, 0.7], 4)
         plain, better = (answers(speakers, truth, rng.random(len(truth)) < chances + gain) for gain in (0, 0.1))
-        scores.append(plain.uar)
+        scores.append(plain.recalls.mean())
         widths.append(np.ptp(uncertainty.interval(plain)))
         found += [uncertainty.paired_test(better, plain)[2] < 0.05] if len(found) < 30 else []
     assert np.mean(widths) < 1.35 * 2 * 1.96 * np.std(scores)

@@ -20,7 +20,7 @@ def test_a_formula_stays_text_and_a_number_a_number(tmp_path):
 
 
 def test_scipy_reads_the_arff(tmp_path):
-    text = arff_predictions([["a.wav", "No Food", "0.25", "0.75"]], ["Apple", "No Food"])
+    text = arff_predictions([["a.wav", "No Food", "0.25", "0.75"]], *[["Apple", "No Food"]] * 2)
     (tmp_path / "a.arff").write_text(text.replace("name string", "name {'a.wav'}"))  # SciPy has no string type
     rows, meta = arff.loadarff(tmp_path / "a.arff")
     assert meta.names() == ["name", "class", "score_Apple", "score_No Food"]

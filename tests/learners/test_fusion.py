@@ -3,8 +3,8 @@ import pytest
 from sklearn.metrics import recall_score
 
 from paraling.learners.calibration import softmax
-from paraling.learners.criteria import Evidence
-from paraling.learners.fusion import FusionOptions, fit_fusion, held_out_fusion, weight_grid
+from paraling.learners.criteria import ClassEvidence
+from paraling.learners.fusion import ClassFusion, FusionOptions, held_out_fusion, weight_grid
 from paraling.settings import options_of
 from paraling.targets.classes import uar
 
@@ -13,7 +13,7 @@ from paraling.targets.classes import uar
 def streams(rng):
     labels = rng.choice(3, 600, p=[0.6, 0.3, 0.1])
     evidence = [strength * np.eye(3)[labels] + rng.normal(size=(600, 3)) for strength in (1.5, 1, 0)]
-    return softmax(np.array(evidence)), Evidence(labels, np.arange(600))
+    return softmax(np.array(evidence)), ClassEvidence(labels, np.arange(600))
 
 
 def test_seven_streams_have_230230_weightings():
@@ -29,28 +29,28 @@ def test_the_grid_finds_the_best_uar(streams):
 
     best = max(score(np.array([a, b, 10 - a - b]) / 10) for a in range(11) for b in range(11 - a))
     assert score(
-        fit_fusion(posteriors, evidence, options_of(FusionOptions, fusion="grid", fusion_step=0.1)).weights
+        ClassFusion.fit(posteriors, evidence, options_of(FusionOptions, fusion="grid", fusion_step=0.1)).weights
     ) == pytest.approx(best)
 
 
 def test_smoothed_weights_follow_the_evidence_and_stay_even_without_it(streams):
     posteriors, evidence = streams
-    strong, weak, useless = fit_fusion(posteriors, evidence, options_of(FusionOptions)).weights
+    strong, weak, useless = ClassFusion.fit(posteriors, evidence, options_of(FusionOptions)).weights
     assert strong > weak > useless and strong + weak + useless == pytest.approx(1)
     alike = np.stack([posteriors[0]] * 3)
-    np.testing.assert_allclose(fit_fusion(alike, evidence, options_of(FusionOptions)).weights, 1 / 3)
+    np.testing.assert_allclose(ClassFusion.fit(alike, evidence, options_of(FusionOptions)).weights, 1 / 3)
 
 
 def test_the_plain_mean(streams):
-    fused = fit_fusion(*streams, options_of(FusionOptions, fusion="mean"))(streams[0])
+    fused = ClassFusion.fit(*streams, options_of(FusionOptions, fusion="mean"))(streams[0])
     assert np.array_equal(fused.argmax(axis=1), streams[0].mean(axis=0).argmax(axis=1))
 
 
 def test_the_fusion_of_calibrated_streams_is_calibrated(rng):
     labels = np.arange(8000) % 4
     posteriors = softmax(1.5 * (1.5 * np.eye(4)[labels] + rng.normal(size=(3, 8000, 4))))  # Bayes's own
-    fusion = fit_fusion(
-        posteriors[:, :2000], Evidence(labels[:2000], np.arange(2000) // 100), options_of(FusionOptions)
+    fusion = ClassFusion.fit(
+        posteriors[:, :2000], ClassEvidence(labels[:2000], np.arange(2000) // 100), options_of(FusionOptions)
     )
     shares_right = []
     for answers in posteriors.mean(axis=0)[2000:], fusion(posteriors)[2000:]:
@@ -66,7 +66,7 @@ def test_a_lead_in_one_person_of_four_moves_the_weights_little_however_many_clip
     right = softmax(np.eye(2)[labels])
     posteriors = np.array([right, np.where(speakers[:, None] == 0, softmax(-9.0 * np.eye(2)[labels]), right)])
     by_people, by_clips = (
-        fit_fusion(posteriors, Evidence(labels, each), options_of(FusionOptions)).weights[0]
+        ClassFusion.fit(posteriors, ClassEvidence(labels, each), options_of(FusionOptions)).weights[0]
         for each in (speakers, np.arange(2000))
     )
     assert 0.5 < by_people < 0.6 and by_clips > 0.8
@@ -74,12 +74,15 @@ def test_a_lead_in_one_person_of_four_moves_the_weights_little_however_many_clip
 
 def test_held_out_fusion_does_not_profit_from_a_lucky_stream(rng):
     speakers, scores = np.repeat(np.arange(20), 5), []
-    evidence, settings = Evidence(speakers % 2, speakers), options_of(FusionOptions, fusion="grid", fusion_step=0.25)
+    evidence, settings = (
+        ClassEvidence(speakers % 2, speakers),
+        options_of(FusionOptions, fusion="grid", fusion_step=0.25),
+    )
     for _ in range(40):
         posteriors = softmax(rng.normal(size=(4, 20, 2))[:, speakers])
         fused = (
-            fit_fusion(posteriors, evidence, settings)(posteriors),
-            held_out_fusion(posteriors, evidence, settings, rng),
+            ClassFusion.fit(posteriors, evidence, settings)(posteriors),
+            held_out_fusion(ClassFusion, posteriors, evidence, evidence.labels, settings, rng),
         )
         scores.append([uar(evidence.labels, each) for each in fused])
     on_its_choosers, held_out = np.mean(scores, axis=0)
@@ -90,5 +93,5 @@ def test_nine_streams_fuse_and_the_one_that_knows_gets_most_weight(rng):
     labels = np.arange(200) % 2
     posteriors = rng.dirichlet([1, 1], (9, 200))
     posteriors[4] = 0.4 + 0.2 * np.eye(2)[labels]
-    fusion = fit_fusion(posteriors, Evidence(labels, np.arange(200) // 2), options_of(FusionOptions))
+    fusion = ClassFusion.fit(posteriors, ClassEvidence(labels, np.arange(200) // 2), options_of(FusionOptions))
     assert fusion.weights[4] > 0.6 and np.mean(fusion(posteriors).argmax(axis=1) == labels) > 0.97

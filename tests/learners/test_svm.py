@@ -5,10 +5,11 @@ from sklearn.svm import SVC, LinearSVC
 
 from helpers import training_set
 from paraling.learners.calibration import calibrate, softmax
-from paraling.learners.criteria import Evidence
+from paraling.learners.criteria import ClassEvidence
 from paraling.learners.primal import PrimalSolver
-from paraling.learners.selection import Search, safe_c
+from paraling.learners.selection import safe_c
 from paraling.learners.svm import SvmOptions, binary_problems, sample_weights, side_weights, train_duals
+from paraling.learners.svm_search import SvmSearch
 from paraling.settings import options_of
 
 
@@ -20,7 +21,7 @@ def data(rng):
 
 def search_of(vectors, labels, masks, settings):
     """Each utterance is of another speaker."""
-    return Search(vectors, training_set(np.arange(len(labels)), labels), masks, settings, 0)
+    return SvmSearch(vectors, training_set(np.arange(len(labels)), labels), masks, settings, 0)
 
 
 def decisions(vectors, labels, settings, weights):
@@ -60,7 +61,7 @@ def test_a_downsampled_ensemble_is_compact_and_the_mean_of_its_models(data):
     vectors, labels = data
     settings = options_of(SvmOptions, imbalance="downsample", downsample_repeats=8, svm_c=0.1)
     search = search_of(vectors, labels, [np.arange(77) % 5 == fold for fold in range(5)], settings)
-    model, each = search.classifier(), []
+    model, each = search.predictor(), []
     for rows, draws in zip(search.rows[:5], search.weights[:5], strict=True):
         for used in (rows[draw > 0] for draw in draws):
             peer = OneVsRestClassifier(SVC(kernel="linear", C=0.1, class_weight="balanced")).fit(
@@ -69,7 +70,7 @@ def test_a_downsampled_ensemble_is_compact_and_the_mean_of_its_models(data):
             weights = np.vstack([svm.coef_ for svm in peer.estimators_])
             each.append(model.calibration(vectors @ weights.T + model.intercepts[0]))
     assert len(each) == 40 and model.basis.shape == vectors.shape
-    np.testing.assert_allclose(model.posteriors(vectors), np.mean(each, axis=0), atol=0.005)
+    np.testing.assert_allclose(model.answers(vectors), np.mean(each, axis=0), atol=0.005)
 
 
 def test_in_the_primal_no_held_out_label_reaches_its_fold_through_a_warm_start(data, monkeypatch):
@@ -100,7 +101,7 @@ def test_calibration_recovers_balanced_posteriors_from_unbalanced_data(rng):
     evidence = rng.normal(2 * labels - 1)  # with equal priors, the log odds are twice this
     scores = np.c_[np.zeros(20000), 7 * evidence + 3]
     np.testing.assert_allclose(
-        calibrate(scores[None], Evidence(labels, np.arange(20000)))(scores),
+        calibrate(scores[None], ClassEvidence(labels, np.arange(20000)))(scores),
         softmax(np.c_[-evidence, evidence]),
         atol=0.03,
     )
@@ -112,7 +113,7 @@ def test_past_the_gram_limit_the_primal_solver_matches_liblinear(data, monkeypat
     monkeypatch.setattr("paraling.learners.primal.TOLERANCE", 1e-6)
     vectors, labels = data
     settings = options_of(SvmOptions, svm_c=0.1, imbalance="none", svm_multiclass=scheme)
-    model = search_of(vectors, labels, [np.arange(77) % 3 == fold for fold in range(3)], settings).classifier()
+    model = search_of(vectors, labels, [np.arange(77) % 3 == fold for fold in range(3)], settings).predictor()
     for weights, sides in zip(model.basis, model.problems, strict=True):
         used = sides[labels] != 0
         peer = LinearSVC(C=0.1).fit(vectors[used], sides[labels][used])
@@ -141,7 +142,7 @@ def test_the_primal_solver_survives_constant_features_and_downsampling(data, mon
     masks = [np.arange(77) % 3 == fold for fold in range(3)]
     informed, blind = (search_of(data[0] * scale, data[1], masks, settings) for scale in (1, 0))
     assert informed.best.merit[0] > 0.7
-    np.testing.assert_allclose(blind.classifier().posteriors(data[0] * 0), 1 / 3, atol=0.1)
+    np.testing.assert_allclose(blind.predictor().answers(data[0] * 0), 1 / 3, atol=0.1)
 
 
 def test_in_the_primal_a_larger_c_is_not_trained_once_the_margin_is_hard(data, monkeypatch):

@@ -35,12 +35,9 @@ def test_speakers_are_standardised_where_voices_differ_but_single_utterances_are
     system = fit(*speech(rng, balanced, voice=1.5))
     vectors, speakers, labels = speech(rng, balanced, voice=1.5)
     assert (
-        uar(labels, system.judge(vectors, Voices(speakers)).posteriors)
-        > uar(labels, system.judge(vectors).posteriors) + 0.08
+        uar(labels, system.judge(vectors, Voices(speakers)).answers) > uar(labels, system.judge(vectors).answers) + 0.08
     )
-    assert np.array_equal(
-        system.judge(vectors, Voices(np.arange(len(labels)))).posteriors, system.judge(vectors).posteriors
-    )
+    assert np.array_equal(system.judge(vectors, Voices(np.arange(len(labels)))).answers, system.judge(vectors).answers)
 
 
 def test_auto_stays_global_where_speakers_differ_in_their_classes(rng):
@@ -51,16 +48,15 @@ def test_auto_stays_global_where_speakers_differ_in_their_classes(rng):
 def test_auto_pays_for_bad_clustering(rng):
     vectors, speakers, labels = speech(rng, balanced, voice=1.5)
     good, bad = (validate([(0, vectors.copy())], speakers, labels, found=found)[1] for found in (speakers, labels))
-    assert uar(labels, good.posteriors) > uar(labels, good.alone) + 0.05
-    assert uar(labels, bad.posteriors) == pytest.approx(uar(labels, bad.alone), abs=0.01)
+    assert uar(labels, good.answers) > uar(labels, good.alone) + 0.05
+    assert uar(labels, bad.answers) == pytest.approx(uar(labels, bad.alone), abs=0.01)
 
 
 def test_test_speakers_with_few_classes_fall_back_to_global(rng):
     system = fit(*speech(rng, balanced, voice=0.7))
     vectors, speakers, labels = speech(rng, lambda speaker: np.full(20, speaker % 5), voice=0.7, count=40)
     assert (
-        uar(labels, system.judge(vectors, Voices(speakers)).posteriors)
-        > uar(labels, system.judge(vectors).posteriors) - 0.02
+        uar(labels, system.judge(vectors, Voices(speakers)).answers) > uar(labels, system.judge(vectors).answers) - 0.02
     )
 
 
@@ -97,7 +93,7 @@ def test_noise_cross_validates_at_chance_for_every_c(rng, patients, exceptions):
             svm_search="grid",
             svm_c="1e-5 1e-4 1e-3 1",
         )
-        scores.append([uar(labels, validation.posteriors), *(point.uar for point in validation.tried[:4])])
+        scores.append([uar(labels, validation.answers), *(point.score for point in validation.tried[:4])])
         assert system.by_speaker is None or exceptions
     np.testing.assert_allclose(np.mean(scores, axis=0), 0.5, atol=0.05)
 
@@ -120,7 +116,7 @@ def test_a_talkative_person_with_one_label_does_not_outweigh_the_others(rng):
     labels = (speakers < 10).astype(int)
     vectors = rng.normal(np.where(speakers == 20, 2, labels)[:, None], 0.3, (200, 2)).astype("f")
     system, _ = validate([(0, vectors)], speakers, labels)
-    assert uar(labels[:100], system.judge(vectors[:100]).posteriors) > 0.9
+    assert uar(labels[:100], system.judge(vectors[:100]).answers) > 0.9
 
 
 def test_standardising_by_speaker_is_refused_where_the_label_is_mostly_the_persons(rng):
@@ -138,6 +134,6 @@ def test_features_learnt_from_the_labels_cross_validate_at_chance_on_noise(rng):
         vectors = (np.eye(2)[np.roll(labels, 10)][speakers] + rng.normal(0, 0.1, (40, 2))).astype("f")
         train = training_set(speakers, labels[speakers])
         runs = (train_system([(0, vectors)], train, None, *settings, 0, leanings) for leanings in (None, np.eye(2)))
-        scores.append([uar(train.labels, validation.posteriors) for _, validation in runs])
+        scores.append([uar(train.labels, validation.answers) for _, validation in runs])
     free, oriented = np.mean(scores, axis=0)
     assert free > oriented + 0.05 and oriented == pytest.approx(0.49, abs=0.04)

@@ -50,12 +50,12 @@ def test_each_foreign_site_is_one_group_and_the_home_site_is_none(fitted, rng):
 def test_speakers_of_another_site_are_standardised_as_if_plainly(fitted, rng, people):
     system, _, finder = fitted
     vectors, speakers, labels = speech(rng, people, site=0)
-    plain = system.by_speaker.posteriors(
+    plain = system.by_speaker.answers(
         np.vstack([(own - own.mean(0)) / own.std(0) for own in np.split(vectors, people)])
     )
     judged = system.judge(vectors, named_voices({"view": vectors}, speakers, finder))
-    assert uar(labels, judged.posteriors) > max(
-        uar(labels, plain) - 0.02, uar(labels, system.judge(vectors).posteriors) + 0.2
+    assert uar(labels, judged.answers) > max(
+        uar(labels, plain) - 0.02, uar(labels, system.judge(vectors).answers) + 0.2
     )
     assert judged.by_speaker.mean() > 0.9 and judged.by_conditions.all()
 
@@ -80,5 +80,5 @@ def test_speakers_who_have_few_classes_lose_nothing(fitted, rng, labels_of, site
     system, _, finder = fitted
     vectors, speakers, labels = speech(rng, 60, labels_of, site)
     judged = system.judge(vectors, named_voices({"view": vectors}, speakers, finder))
-    assert uar(labels, judged.posteriors) > uar(labels, system.judge(vectors).posteriors) - 0.015
+    assert uar(labels, judged.answers) > uar(labels, system.judge(vectors).answers) - 0.015
     assert judged.by_conditions.any() == (site is not None)

@@ -82,13 +82,13 @@ def measure_audio(
 def examine(
     experiment: Experiment, tables: Tables, audio: dict[str, Measurement]
 ) -> tuple[Audit, list[Partition], list[Problem]]:
-    targets = experiment.targets
+    labels = experiment.labels_in(tables)
     tables = tables | {"utt2checksum": {key: each.checksum for key, each in audio.items()}}
-    audit = Audit(tables, audio, targets)
+    audit = Audit(tables, audio, labels)
     names = [] if experiment.settings[AuditOptions].exact_names else audit.name_problems()
     if problems := [*names, *audit.label_problems()]:
         return audit, [], problems
-    folds = make_folds(tables, targets, experiment.settings[FoldOptions])
+    folds = make_folds(tables, labels, experiment.settings[FoldOptions])
     return audit, folds, list(audit.problems(folds))
 
 

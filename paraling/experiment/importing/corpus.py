@@ -13,6 +13,7 @@ from paraling.corpus.from_folder import read_folder_corpus
 from paraling.corpus.from_kaldi import is_kaldi_corpus, kaldi_files, read_kaldi_corpus
 from paraling.corpus.from_table import read_table_corpus, split_tables
 from paraling.corpus.kaldi_rules import with_plain_segments
+from paraling.corpus.labels import TargetOptions
 from paraling.engine.runner import Runner
 from paraling.errors import UserError, report
 from paraling.experiment.importing.auditing import examine, measure_audio, scan, stop_for
@@ -54,11 +55,11 @@ def _guess_speakers(
         return recordings
     vectors = scan(experiment, runner, "voices", tables, voice, list[float])[0]
     splits = tables.get("utt2split") or tables.get("utt2fold", {})
-    labels = tables[f"utt2{leading_target(experiment.targets)}"]
+    labels = leading_target(experiment.labels_in(tables))
     speaker_of: dict[str, str] = {}
     for split in sorted({splits.get(key, "all") for key in checksums}):
         keys = [key for key in in_audio_order(checksums) if splits.get(key, "all") == split]
-        classes = number_by_appearance("" if split == "test" else labels[key] for key in keys)
+        classes = number_by_appearance([""] * len(keys) if split == "test" else labels.strata(keys))
         groups = group_voices(np.array([vectors[key] for key in keys], dtype=np.float32), classes, VOICE_GROUPS)
         for key, group in zip(keys, groups, strict=True):
             speaker_of.setdefault(recordings[key], f"{split}-voices{group + 1}")
@@ -132,7 +133,7 @@ def check_corpus(experiment: Experiment, corpus: Path) -> None:
 def import_corpus(experiment: Experiment, runner: Runner, corpus: Path) -> None:
     """From a table, a folder of tables or of audio, or Kaldi's data directories."""
     check_corpus(experiment, corpus)
-    options, targets = experiment.settings[ImportOptions], experiment.targets
+    options, targets = experiment.settings[ImportOptions], experiment.unrated_targets
     if corpus.is_dir() and is_kaldi_corpus(corpus):
         reads_text = any(stream.reads_text for stream in experiment.streams.values())
         tables, account = read_kaldi_corpus(corpus, options, targets, reads_text)
@@ -146,5 +147,8 @@ def import_corpus(experiment: Experiment, runner: Runner, corpus: Path) -> None:
 
 
 IMPORT_CORPUS = Step(
-    "import_corpus", import_corpus, "corpus data", [Scope, ImportOptions, RepairOptions, AuditOptions, FoldOptions]
+    "import_corpus",
+    import_corpus,
+    "corpus data",
+    [Scope, TargetOptions, ImportOptions, RepairOptions, AuditOptions, FoldOptions],
 )

@@ -1,9 +1,11 @@
 """Stage 7: each stream's classifier, and its answers for the test set and for held-out training speakers."""
 
+import os
 from functools import cache, partial
 from pathlib import Path
 
 from paraling.corpus.data_dir import DataDir, TrainingSet, number_by_appearance
+from paraling.engine.digests import digest_of
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import Task
 from paraling.evaluation.summary import Summary
@@ -45,7 +47,7 @@ def _train_stream(experiment: Experiment, stream: Stream, target: str, fold: Fol
         settings[StandardizeOptions],
         settings[SvmOptions],
         settings[Seed].seed,
-        stream.leanings(len(everyone.target.outputs)),
+        stream.leanings(len(everyone.target.bands)),
     )
     vectors = {member.name: Archive(member.vectors[classifier.size]).stack(test_ids) for member in members}
     alone, test = classifier.judge(vectors), classifier.judge(vectors, voices)
@@ -55,18 +57,18 @@ def _train_stream(experiment: Experiment, stream: Stream, target: str, fold: Fol
         float(each.sum()) / max(len(test_ids), 1) for each in (test.by_speaker, test.by_conditions)
     )
     summary = Summary(
-        cv_uar=train.target.score(train.labels, held_out.by_speaker),
+        cv_score=train.target.score(train.labels, held_out.by_speaker),
+        metric=train.target.metric,
         test_speakers=source if by_speaker or by_conditions else "none",
         chosen=[each.chosen[-1] for each in validations],
         tried=[point for each in validations for point in each.tried],
         by_speaker=by_speaker,
         by_conditions=by_conditions,
     )
-    SystemFiles(out, stream.name).write((test_ids, test.posteriors), (train.utterances, held_out.by_speaker), summary)
-    summary = Summary(train.target.score(train.labels, held_out.alone), chosen=[each.chosen[0] for each in validations])
-    SystemFiles(out, stream.name + GLOBAL).write(
-        (test_ids, alone.posteriors), (train.utterances, held_out.alone), summary
-    )
+    SystemFiles(out, stream.name).write((test_ids, test.answers), (train.utterances, held_out.by_speaker), summary)
+    cv_score = train.target.score(train.labels, held_out.alone)
+    summary = Summary(cv_score, train.target.metric, chosen=[each.chosen[0] for each in validations])
+    SystemFiles(out, stream.name + GLOBAL).write((test_ids, alone.answers), (train.utterances, held_out.alone), summary)
     classifier.save(out / f"{stream.name}.npz")
     write_lines(out / f"{stream.name}.classes", everyone.target.outputs)
 
@@ -92,6 +94,7 @@ def train_classifiers(experiment: Experiment, runner: Runner) -> None:
                     [*options, stream.options] if stream.sizes() else options,
                     weight=1 + len(scps),
                     code=[stream],
+                    team=digest_of([fold.name, list(map(os.fsencode, scps))]),  # targets share its Gram matrix
                 )
             )
     runner.run("SVMs", tasks)

@@ -22,8 +22,9 @@ def _write_comparators(scp: Path, target: str, fold: Fold, out: Path) -> None:
     train, archive = fold.train.training_set(target), Archive(scp)
     train = train.subset(train.development) if train.has_development else train
     for name, rule in COMPARATORS.items():
-        test, cv = (np.stack(list(map(rule, archive.select(data.utterances)))) for data in (fold.test, train))
-        summary = Summary(train.target.score(train.labels, cv))
+        pooled = (np.stack(list(map(rule, archive.select(data.utterances)))) for data in (fold.test, train))
+        test, cv = map(train.target.from_bands, pooled)
+        summary = Summary(train.target.score(train.labels, cv), train.target.metric)
         SystemFiles(out, name).write((fold.test.utterances, test), (train.utterances, cv), summary)
 
 

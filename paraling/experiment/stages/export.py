@@ -12,7 +12,9 @@ from paraling.engine.digests import digest_of
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import RECORDS, Task, read_record
 from paraling.errors import UserError
-from paraling.experiment.expectation import expectation_files, expected_score
+from paraling.evaluation.pooling import fit_person_rule
+from paraling.experiment.collecting import Collector
+from paraling.experiment.expectation import expectation_files, expected_scores, exported_with
 from paraling.experiment.extraction import extract
 from paraling.experiment.groups import ALL_GROUPS, as_flags, other_options
 from paraling.experiment.layout import FINAL, Experiment, Fold, model_folder
@@ -27,9 +29,10 @@ from paraling.experiment.stages.speakers import CLUSTER_SPEAKERS
 from paraling.experiment.step import Step
 from paraling.experiment.system_files import SystemFiles
 from paraling.formats.tables import read_lines
-from paraling.learners.fusion import Fusion
+from paraling.learners.fusion import load_fusion
 from paraling.model.classifier import StreamClassifier
-from paraling.model.store import FORMAT_VERSION, FUSION, GLOBAL, Manifest, write_manifest
+from paraling.model.decision import Decision, DecisionOptions, positive_place
+from paraling.model.store import DECISION, FORMAT_VERSION, FUSION, GLOBAL, Manifest, write_manifest
 from paraling.model.streams import licences_of, save_stream
 from paraling.speakers.model import SpeakerModel
 from paraling.version import __version__
@@ -43,15 +46,35 @@ def _speaker_files(experiment: Experiment, fold: Fold) -> list[Path]:
     return SpeakerModel.files_in(experiment.speakers(fold).path) if experiment.needs_speakers else []
 
 
+def _decision(collector: Collector, target: str, fold: Fold, system: str) -> Decision:
+    own, options = collector.answers(target, system, fold), collector.options
+    decision = Decision(positive_place(own.target, options), own.cutoff(options))
+    if not collector.is_of_people(target, [fold]):
+        return decision
+    decision = replace(decision, person=fit_person_rule(own.target, [own], options))
+    folds = exported_with(collector.experiment, fold)
+    tasks = [collector.answers(target, system, each) for each in folds]
+    if (
+        len(tasks) > 1
+        and collector.is_of_people(target, folds)
+        and all(t.target.names == own.target.names for t in tasks)
+    ):
+        return replace(decision, across_tasks=fit_person_rule(own.target, tasks, options))
+    return decision
+
+
 def _write_model(experiment: Experiment, target: str, fold: Fold, caveats: list[str], out: Path) -> None:
     systems, train = experiment.systems(target, fold), fold.train.training_set(target)
     streams, fused = experiment.streams_for(fold), list(SystemFiles(systems, FUSION).summary().weights)
     for path in systems / f"{FUSION}.npz", systems / f"{FUSION}{GLOBAL}.npz", *_speaker_files(experiment, fold):
         shutil.copyfile(path, out / path.name)
-    weights = sum(Fusion.load(out / f"{name}.npz").weights for name in (FUSION, FUSION + GLOBAL))
+    weights = sum(load_fusion(out / f"{name}.npz").weights for name in (FUSION, FUSION + GLOBAL))
     weighted = [name for name, weight in zip(fused, np.array(weights), strict=True) if weight]
     needed = {*weighted, *SpeakerModel.load(out).views()}
 
+    collector = Collector(experiment)
+    for system in FUSION, FUSION + GLOBAL:
+        _decision(collector, target, fold, system).save(out / f"{system}{DECISION}")
     entries, licences = {}, [CORPUS_LIMIT]
     for name in (name for name in streams if name in needed):
         # One that is not fused only helps to find speakers.
@@ -66,9 +89,10 @@ def _write_model(experiment: Experiment, target: str, fold: Fold, caveats: list[
         written_by=f"paraling {__version__}",
         target=target,
         task=fold.task,
-        classes=train.target.outputs,
+        kind=train.target.kind,
+        classes=train.target.names,
         trained_on={"utterances": len(train.utterances), "speakers": int(train.speakers.max()) + 1},
-        expected={system: expected_score(experiment, target, fold, system) for system in (FUSION, FUSION + GLOBAL)},
+        expected=expected_scores(collector, target, fold),
         licences=list(dict.fromkeys(licences)),
         streams=entries,
         fused=fused,
@@ -90,6 +114,7 @@ def _model_task(experiment: Experiment, target: str, fold: Fold, caveats: list[s
         model_task_name(fold.task),
         make,
         inputs,
+        [experiment.settings[DecisionOptions]],
         details=digest_of(caveats),
         code=list(streams.values()),
         within=within,

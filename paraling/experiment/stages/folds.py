@@ -2,13 +2,23 @@
 
 import math
 import re
+from collections.abc import Mapping
 from functools import partial
-from itertools import product
+from itertools import groupby, product
 from pathlib import Path
 
-from paraling.corpus.audit import AuditOptions
-from paraling.corpus.data_dir import DataDir, Tables, number_by_appearance, subset_tables, write_data_dir, write_spk2utt
-from paraling.corpus.folds import FoldOptions, Partition, final_folds, scored_split
+from paraling.corpus.audit import Audit, AuditOptions
+from paraling.corpus.data_dir import (
+    KIND,
+    DataDir,
+    Tables,
+    number_by_appearance,
+    subset_tables,
+    write_data_dir,
+    write_spk2utt,
+)
+from paraling.corpus.folds import FoldOptions, Partition, final_folds, people_of, scored_split
+from paraling.corpus.labels import Labels, TargetOptions
 from paraling.engine.digests import digest_of
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import Task, discard_folder
@@ -18,11 +28,15 @@ from paraling.experiment.extraction import check_supplied_features
 from paraling.experiment.groups import STREAM_GROUPS
 from paraling.experiment.importing.auditing import examine, measure_audio, stop_for
 from paraling.experiment.layout import FOLD_NAME, Experiment
-from paraling.experiment.options import Scope
+from paraling.experiment.options import PermutationOptions, Scope
 from paraling.experiment.step import Step
 from paraling.formats.tables import read_lines, write_lines, write_table
+from paraling.model.decision import DecisionOptions, check_decisions
 from paraling.speakers.options import StandardizeOptions
 from paraling.speakers.standardize import refuse_ruinous_standardisation
+from paraling.streams.registry import linear_streams
+from paraling.targets.base import UNLABELLED
+from paraling.targets.kinds import Kind
 
 MEASURED = {"utt2dur": "seconds", "utt2checksum": "checksum"}
 
@@ -43,19 +57,34 @@ def read_corpus(corpus: DataDir, targets: tuple[str, ...]) -> Tables:
     return tables
 
 
-def refuse_standardising_labels_away(experiment: Experiment, tables: Tables, folds: list[Partition]) -> None:
+def refuse_standardising_labels_away(experiment: Experiment, audit: Audit, folds: list[Partition]) -> None:
     """Stage 7 would, but only after the DNNs."""
-    for target, fold in product(experiment.targets, folds):
-        speakers, labels = (
-            number_by_appearance(map(tables[name].get, fold.train)) for name in ("utt2spk", f"utt2{target}")
-        )
+    for (target, labels), fold in product(audit.labels.items(), folds):
+        keys = [key for key in fold.train if labels.table[key] != UNLABELLED]
+        speakers, own = number_by_appearance(map(audit.speakers.get, keys)), [labels.table[key] for key in keys]
         refuse_ruinous_standardisation(
-            speakers, labels, experiment.settings[StandardizeOptions], f"The target {target}"
+            speakers,
+            labels.kind.target(own).encode(own),
+            experiment.settings[StandardizeOptions],
+            f"The target {target}",
         )
 
 
-def write_side(tables: Tables, utterances: list[str], out: Path) -> None:
+def _refuse_idle_options(experiment: Experiment, audit: Audit) -> None:
+    """Stage 9 would, or would pass them over."""
+    targets = [labels.kind.target(labels.values) for labels in audit.labels.values()]
+    check_decisions(targets, experiment.settings[DecisionOptions])
+    has_people = any(people_of(audit.tables, labels) for labels in audit.labels.values())
+    if experiment.settings[PermutationOptions].permutations and not has_people:
+        raise UserError("--permutations exchanges people's labels, and so needs a target with one label a speaker.")
+    if experiment.settings[PermutationOptions].permutations and not linear_streams(experiment.streams):
+        raise UserError("--permutations needs a stream without DNNs, such as compare or encoder.")
+
+
+def _write_side(tables: Tables, kinds: dict[str, Kind], utterances: list[str], out: Path) -> None:
     write_data_dir(out, subset_tables(tables, utterances))
+    for target, kind in kinds.items():
+        kind.save(out / f"{target}{KIND}")
 
 
 def _write_measured(measured: Tables, utt2spk: dict[str, str], out: Path) -> None:
@@ -69,18 +98,39 @@ def _write_lists(lists: dict[str, list[str]], out: Path) -> None:
         write_lines(out / name, lines)
 
 
+def _named(folds: list[Partition]) -> dict[str, Partition]:
+    return {
+        f"fold{number}" if repeat == 1 else f"repeat{repeat}-fold{number}": fold
+        for repeat, own in groupby(folds, key=lambda fold: fold.repeat)
+        for number, fold in enumerate(own, 1)
+    }
+
+
 def _write_folds(
-    experiment: Experiment, runner: Runner, tables: Tables, folds: list[Partition], lists: dict[str, list[str]]
+    experiment: Experiment,
+    runner: Runner,
+    tables: Tables,
+    labels: Mapping[str, Labels],
+    folds: list[Partition],
+    lists: dict[str, list[str]],
 ) -> int:
     """Returns how many final folds there are."""
-    options, data = experiment.settings[FoldOptions], experiment.data
-    named = {f"fold{number}": fold for number, fold in enumerate(folds, 1)}
-    named |= {f"final{number}": fold for number, fold in enumerate(final_folds(tables, experiment.targets), 1)}
+    data, options = experiment.data, experiment.settings[FoldOptions]
+    named = _named(folds) | {f"final{number}": fold for number, fold in enumerate(final_folds(tables, labels), 1)}
     with_dev = options.use_dev and scored_split(tables) == "test"
     kept = {name: table for name, table in tables.items() if with_dev or name != "utt2split"}
+    kept |= {f"utt2{target}": each.table for target, each in labels.items()}
+    kinds = {target: each.kind for target, each in labels.items() if not each.kind.goes_unstated(each.values)}
     inputs = [data / "all" / name for name in DataDir(data / "all").table_names()]
     tasks = [
-        Task(data / name / side, "split", partial(write_side, kept, keys), inputs, [options], digest_of(keys))
+        Task(
+            data / name / side,
+            "split",
+            partial(_write_side, kept, kinds, keys),
+            inputs,
+            [options, experiment.settings[TargetOptions]],
+            digest_of([keys, sorted(kinds.items())]),
+        )
         for name, fold in named.items()
         for side, keys in (("train", fold.train), ("test", fold.test))
     ]
@@ -96,14 +146,15 @@ def _write_folds(
 def audit_and_fold(experiment: Experiment, runner: Runner) -> None:
     corpus = DataDir(experiment.data / "all")
     runner.require(corpus.path / "wav.scp")
-    tables = read_corpus(corpus, experiment.targets)
+    tables = read_corpus(corpus, experiment.unrated_targets)
     audio, unreadable, scans = measure_audio(experiment, runner, tables)
     if not audio:
         stop_for(runner, unreadable)
     audit, folds, problems = examine(experiment, subset_tables(tables, sorted(audio)), audio)
     if unreadable or problems:
         stop_for(runner, unreadable + problems)
-    refuse_standardising_labels_away(experiment, tables, folds)
+    refuse_standardising_labels_away(experiment, audit, folds)
+    _refuse_idle_options(experiment, audit)
 
     measured = {
         name: {key: str(getattr(each, field)) for key, each in audio.items()} for name, field in MEASURED.items()
@@ -114,12 +165,19 @@ def audit_and_fold(experiment: Experiment, runner: Runner) -> None:
 
     caveats = read_lines(corpus.path / "caveats") if corpus.has("caveats") else []
     findings = [*audit.overview(), *(f"Note: {line}" for line in (*caveats, *audit.remarks()))]
-    finals = _write_folds(experiment, runner, tables | measured, folds, {"audit.txt": findings, "caveats.txt": caveats})
+    lists = {"audit.txt": findings, "caveats.txt": caveats}
+    finals = _write_folds(experiment, runner, tables | measured, audit.labels, folds, lists)
     check_supplied_features(experiment, runner)
     hours = sum(each.seconds for each in audio.values()) / 3600
     minutes = minutes_to_run(experiment, hours, len(audio), len(experiment.settings[Scope].folds or folds) + finals)
-    forecast = f"{len(folds)} fold(s). From nothing, the run takes roughly {math.ceil(minutes)} minute(s)."
+    repeats = f", in {folds[-1].repeat} repeats" if folds[-1].repeat > 1 else ""
+    forecast = f"{len(folds)} fold(s){repeats}. From nothing, the run takes roughly {math.ceil(minutes)} minute(s)."
     runner.say("\n".join(f"  {line}" for line in (*findings, forecast)))
 
 
-MAKE_FOLDS = Step("make_folds", audit_and_fold, "data", [*STREAM_GROUPS, FoldOptions, AuditOptions, StandardizeOptions])
+MAKE_FOLDS = Step(
+    "make_folds",
+    audit_and_fold,
+    "data",
+    [*STREAM_GROUPS, TargetOptions, FoldOptions, AuditOptions, StandardizeOptions, DecisionOptions, PermutationOptions],
+)

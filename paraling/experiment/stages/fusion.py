@@ -1,4 +1,4 @@
-"""Stage 8: the streams' posteriors, combined."""
+"""Stage 8: the streams' answers, combined."""
 
 from functools import partial
 from pathlib import Path
@@ -14,8 +14,8 @@ from paraling.experiment.step import Step
 from paraling.experiment.system_files import SystemFiles
 from paraling.formats.archive import Archive
 from paraling.formats.tables import write_lines
-from paraling.learners.criteria import Evidence
-from paraling.learners.fusion import FusionOptions, fit_fusion, held_out_fusion
+from paraling.learners.fusion import FusionOptions, held_out_fusion, save_fusion
+from paraling.learners.registry import learner_of
 from paraling.model.store import FUSION, GLOBAL
 
 
@@ -26,12 +26,14 @@ def _fuse(name: str, members: list[SystemFiles], target: str, fold: Fold, option
     cv = np.stack([archive.stack(train.utterances) for archive in archives])
     test = np.stack([Archive(member.test).stack(fold.test.utterances) for member in members])
     test = test.reshape(len(members), -1, len(train.target.outputs))  # the final fold has no test set
-    evidence = Evidence(train.labels, train.speakers)
-    fusion = fit_fusion(cv, evidence, options)
-    held_out = held_out_fusion(cv, evidence, options, np.random.default_rng(0))
+    learner = learner_of(train.target)
+    evidence = learner.evidence(train.labels, train.speakers)
+    fusion = learner.fusion.fit(cv, evidence, options)
+    held_out = held_out_fusion(learner.fusion, cv, evidence, train.bands, options, np.random.default_rng(0))
     summaries = [member.summary() for member in members]
     summary = Summary(
-        cv_uar=train.target.score(train.labels, held_out),
+        cv_score=train.target.score(train.labels, held_out),
+        metric=train.target.metric,
         test_speakers=speakers_used(each for each, weight in zip(summaries, fusion.weights, strict=True) if weight),
         weights=dict(zip((member.name for member in members), fusion.weights.tolist(), strict=True)),
         by_speaker=float(fusion.weights @ [each.share_by_speaker for each in summaries]),
@@ -39,7 +41,7 @@ def _fuse(name: str, members: list[SystemFiles], target: str, fold: Fold, option
     )
     SystemFiles(out, name).write((fold.test.utterances, fusion(test)), (train.utterances, held_out), summary)
     write_lines(out / f"{name}.classes", train.target.outputs)
-    fusion.save(out / f"{name}.npz")
+    save_fusion(fusion, out / f"{name}.npz")
 
 
 def fuse_streams(experiment: Experiment, runner: Runner) -> None:

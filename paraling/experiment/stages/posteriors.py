@@ -35,7 +35,7 @@ def _write_index(scps: list[Path], target: str, fold: Fold, out: Path) -> None:
     for name, suffix in ("post.scp", ".scp"), ("nets.scp", ".nets.scp"):
         tables = (read_table(scp.with_suffix(suffix)) for scp in scps)
         write_table(out / name, {key: value for table in tables for key, value in table.items()})
-    write_lines(out / "classes.txt", fold.train.training_set(target).target.outputs)
+    write_lines(out / "classes.txt", fold.train.training_set(target).target.bands)
 
 
 def write_posteriors(experiment: Experiment, runner: Runner) -> None:

@@ -1,4 +1,4 @@
-"""Stage 9's second half: what the report shows, gathered from the work directory."""
+"""Stage 9's end: what the report shows, gathered from the work directory."""
 
 from collections import defaultdict
 from functools import partial
@@ -13,11 +13,11 @@ from paraling.engine.lineage import Lineage
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import Task
 from paraling.evaluation.results import Result
-from paraling.experiment.collecting import collect_results, result_files, speaker_rows
+from paraling.experiment.collecting import SCORING_GROUPS, collect_results, result_files, speaker_rows
 from paraling.experiment.groups import STREAM_GROUPS, other_options
 from paraling.experiment.layout import Experiment
 from paraling.experiment.memory import Repeat
-from paraling.experiment.options import ReportOptions, Scope
+from paraling.experiment.options import ReportOptions
 from paraling.experiment.step import Step
 from paraling.formats.archive import Archive
 from paraling.formats.tables import read_lines
@@ -37,15 +37,17 @@ STAGE_OF = {
     "make_fitted_feats": 6,
     "train_svm": 7,
     "fuse": 8,
+    "permute_labels": 9,
 }
 
 
 def _ensemble_curve(experiment: Experiment, target: str) -> dict[int, float]:
     curves = []
-    for fold in (fold for own, fold, _ in experiment.ensemble_runs() if own == target):
+    for fold in (fold for own, fold, _ in experiment.ensemble_runs() if own == target and fold.repeat == 1):
         train = fold.train.training_set(target).without_development()
         nets = np.stack(list(Archive(experiment.places(target, fold).dnn / "nets.scp").select(train.utterances)))
-        curves.append([train.target.score(train.labels, total) for total in nets.cumsum(axis=1).swapaxes(0, 1)])
+        means = nets.cumsum(axis=1).swapaxes(0, 1) / np.arange(1, nets.shape[1] + 1)[:, None, None]
+        curves.append([train.target.score(train.labels, train.target.from_bands(mean)) for mean in means])
     return {2 * pairs: float(score) for pairs, score in enumerate(np.mean(curves, axis=0), 1)} if curves else {}
 
 
@@ -73,7 +75,12 @@ def _write_report(experiment: Experiment, lineage: Lineage, repeat: Repeat, out:
 
     results = collect_results(experiment)
     sections = [
-        Section(result.target, results, len(experiment.test_folds), _exhibits(experiment, result))
+        Section(
+            result.target,
+            results,
+            sum(fold.repeat == 1 for fold in experiment.test_folds),
+            _exhibits(experiment, result),
+        )
         for result in results
         if result.system == FUSION
     ]
@@ -98,10 +105,12 @@ def make_report(experiment: Experiment, runner: Runner) -> None:
         runner.require(path)
     # The records' options hold even if this run skipped their stages.
     repeat = Repeat.of(experiment, other_options(runner.lineage.options, experiment.settings))
-    options = [experiment.settings[Scope], experiment.settings[ReportOptions]]
+    options = [*(experiment.settings[group] for group in SCORING_GROUPS), experiment.settings[ReportOptions]]
     make = partial(_write_report, experiment, runner.lineage, repeat)
     runner.run("report", [Task(experiment.exp, "report", make, inputs, options, digest_of(repeat))], here=True)
     runner.say(f"  {(experiment.exp / 'report.html').absolute()}")
 
 
-MAKE_REPORT = Step("make_report", make_report, "data feats exp", [ReportOptions, *STREAM_GROUPS, StandardizeOptions])
+MAKE_REPORT = Step(
+    "make_report", make_report, "data feats exp", [ReportOptions, *SCORING_GROUPS, *STREAM_GROUPS, StandardizeOptions]
+)

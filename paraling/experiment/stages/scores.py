@@ -1,50 +1,82 @@
-"""Stage 9's first half, and the only step that reads test labels."""
+"""Stage 9's scores. Only this stage reads test labels."""
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from paraling.corpus.data_dir import GIVEN_IDS
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import Task
-from paraling.evaluation.tables import confusion_rows, prediction_rows, score_rows, summary_lines
-from paraling.experiment.collecting import collect_results, result_files, speaker_rows, test_paths
+from paraling.evaluation.display import written
+from paraling.evaluation.pooling import Pool
+from paraling.evaluation.results import Result
+from paraling.evaluation.tables import people_rows, prediction_rows, repeat_rows, score_rows, summary_lines
+from paraling.experiment.collecting import SCORING_GROUPS, collect_results, result_files, speaker_rows, test_paths
 from paraling.experiment.layout import Experiment
-from paraling.experiment.options import OutputOptions, Scope, TaskOptions
+from paraling.experiment.options import OutputOptions, TaskOptions
 from paraling.experiment.outdated import clear_outdated
 from paraling.experiment.step import Step
 from paraling.formats.markup import arff_predictions
 from paraling.formats.tables import read_lines, write_csv, write_lines
+from paraling.model.decision import DecisionOptions, check_decisions
 from paraling.model.store import FUSION, GLOBAL
 from paraling.speakers.options import StandardizeOptions
+from paraling.targets.base import Target
 
 
-def _write_submission(path: Path, rows: list[list[str]], classes: list[str], options: OutputOptions) -> None:
+def _write_submission(path: Path, rows: list[list[str]], target: Target, options: OutputOptions) -> None:
     named = sorted([key if options.submission_name == "utt" else Path(file).name, *rest] for key, file, *rest in rows)
     if options.submission == "csv":
         write_csv(path, [[options.submission_column, "prediction"], *(row[:2] for row in named)])
     else:
+        scored = list(target.probabilities(target.columns))
         path.parent.mkdir(exist_ok=True)
-        path.write_text(arff_predictions(named, classes), encoding="utf-8")
+        path.write_text(
+            arff_predictions([row[: 2 + len(scored)] for row in named], target.names, scored), encoding="utf-8"
+        )
+
+
+def _as_text(rows: list[list[Any]], target: Target) -> list[list[str]]:
+    return [list(map(target.spell, row)) for row in rows]
+
+
+def _write_answers(folder: Path, system: str, pool: Pool, paths: dict[str, str]) -> None:
+    name, target = f"{system}.csv", pool.target
+    write_csv(folder / "predictions" / name, _as_text(prediction_rows(pool.utterances, paths), target))
+    if confusions := pool.utterances.confusion_rows():
+        write_csv(folder / "confusion" / name, confusions)
+    if pool.people:
+        write_csv(folder / "people" / name, _as_text(people_rows(pool.people), target))
+
+
+def _write_headline(folder: Path, result: Result, results: list[Result]) -> None:
+    answers = result.predictions
+    truth = sorted(zip(answers.utterances, answers.speakers, answers.target.decode(answers.truth), strict=True))
+    write_csv(folder / "truth.csv", [["utt", "speaker", "truth"], *truth])
+    if len(result.repeats) > 1:
+        write_csv(folder / "repeats.csv", repeat_rows(each for each in results if each.target == result.target))
+    if result.permutations:
+        scores = (written(result.metric, score) for score in result.permutations.scores)
+        write_csv(folder / "permutations.csv", [["permutation", "score"], *enumerate(scores)])
 
 
 def _write_scores(experiment: Experiment, options: OutputOptions, out: Path) -> None:
     results, speakers, paths = collect_results(experiment), speaker_rows(experiment), test_paths(experiment.folds)
+    check_decisions((result.predictions.target for result in results), experiment.settings[DecisionOptions])
     renamed = [fold.test.table(GIVEN_IDS) for fold in experiment.folds if fold.test.has(GIVEN_IDS)]
     given_ids = {key: given for table in renamed for key, given in table.items()}
     for result in results:
-        folder, predictions = out / result.target, result.predictions
-        header, *rows = prediction_rows(predictions, paths)
-        rows = [[*row[:3], *(f"{value:.6f}" for value in row[3:])] for row in rows]
-        write_csv(folder / "predictions" / f"{result.system}.csv", [header, *rows])
-        write_csv(folder / "confusion" / f"{result.system}.csv", confusion_rows(predictions))
+        folder, target = out / result.target, result.predictions.target
+        for repeat, pool in enumerate(result.repeats, 1):
+            _write_answers(folder if repeat == 1 else folder / "repeats" / str(repeat), result.system, pool, paths)
         if options.submission != "none" and result.system in (FUSION, FUSION + GLOBAL):
+            _, *rows = _as_text(prediction_rows(result.predictions, paths), target)
             as_given = [[given_ids.get(key, key), *rest] for key, *rest in rows]
-            path = folder / "submission" / f"{result.system}.{options.submission}"
-            _write_submission(path, as_given, predictions.classes, options)
+            _write_submission(
+                folder / "submission" / f"{result.system}.{options.submission}", as_given, target, options
+            )
         if result.system == FUSION:
-            labels = [predictions.classes[label] if label >= 0 else "" for label in predictions.truth]
-            truth = sorted(zip(predictions.utterances, predictions.speakers, labels, strict=True))
-            write_csv(folder / "truth.csv", [["utt", "speaker", "truth"], *truth])
+            _write_headline(folder, result, results)
     write_csv(out / "results.csv", score_rows(results))
     write_csv(out / "speakers.csv", speakers)
     write_lines(out / "summary.txt", summary_lines(results, speakers, read_lines(experiment.data / "caveats.txt")))
@@ -53,11 +85,13 @@ def _write_scores(experiment: Experiment, options: OutputOptions, out: Path) -> 
 def score(experiment: Experiment, runner: Runner) -> None:
     options = experiment.settings[OutputOptions]
     make, inputs = partial(_write_scores, experiment, options), result_files(experiment)
-    task = Task(experiment.exp, "score", make, inputs, [experiment.settings[Scope], options])
+    task = Task(
+        experiment.exp, "score", make, inputs, [*(experiment.settings[group] for group in SCORING_GROUPS), options]
+    )
     if runner.pending([task]):
         clear_outdated(experiment, runner)
     runner.run("scores", [task], here=True)
     runner.say((experiment.exp / "summary.txt").read_text(encoding="utf-8"))
 
 
-SCORE = Step("score", score, "data exp", [Scope, TaskOptions, OutputOptions, StandardizeOptions])
+SCORE = Step("score", score, "data exp", [*SCORING_GROUPS, TaskOptions, OutputOptions, StandardizeOptions])
