@@ -12,7 +12,8 @@ from benchmarks.harness import Bench
 
 ONE_CORE = (kernels.frames, kernels.choosing_c, kernels.boaw, kernels.fisher, kernels.encoder, kernels.arithmetic)
 CASES = {
-    case.__name__: case for case in (*ONE_CORE, experiments.compare_experiment, experiments.posterior_thresholding)
+    case.__name__: case
+    for case in (*ONE_CORE, experiments.compare_experiment, experiments.regression, experiments.posterior_thresholding)
 }
 
 

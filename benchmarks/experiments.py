@@ -3,8 +3,10 @@
 import csv
 import os
 import re
+import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import Bench, Row, agree, call, fresh, timed
@@ -16,6 +18,7 @@ NKULULEKO = """
 [EXP]
 root = .
 name = out
+type = {kind}
 [DATA]
 databases = ['train', 'test']
 train = train.csv
@@ -26,49 +29,101 @@ test = test.csv
 test.type = csv
 test.absolute_path = True
 test.split_strategy = test
-target = emotion
+{target}
 [FEATS]
 type = ['os']
 set = ComParE_2016
 scale = standard
 [MODEL]
-type = svm
-kernel = linear
-C_val = 0.001
-class_weight = True
+{model}
 n_jobs = {jobs}
 """
+CLASSIFIER = "type = svm\nkernel = linear\nC_val = 0.001\nclass_weight = True"
+REGRESSORS = {"SVR": "type = svr\nkernel = linear\nC_val = 0.0001", "least squares": "type = lin_reg"}
+# Any number that the audio carries will do for timing.
+AROUSAL = {"calm": 1, "sad": 2, "neutral": 2.5, "disgust": 3, "surprised": 4, "happy": 4.5, "fearful": 5, "angry": 6}
 
 
-def _uar(folder: Path, system: str) -> float:
+def _score(folder: Path, system: str, column: str = "uar") -> float:
     with (folder / "exp/results.csv").open() as file:
-        return next(float(row["uar"]) for row in csv.DictReader(file) if row["system"] == system)
+        return next(float(row[column]) for row in csv.DictReader(file) if row["system"] == system)
 
 
-def compare_experiment(bench: Bench) -> Iterator[Row]:
-    """The peers get C for free, where we choose it by cross-validation."""
+def _peers_python(bench: Bench) -> Path:
     python = bench.work / "peers/bin/python"
     if not python.with_name("installed").exists():
         call(sys.executable, "-m", "venv", python.parents[1])
         call(python, "-m", "pip", "install", "torch==2.13.0", "nkululeko")
         python.with_name("installed").touch()
-    own, peer = fresh(bench.work / "experiment"), fresh(bench.work / "peer-experiment")
-    arguments = "--streams", "compare", "--standardize", "global", "--frames", "", "--stop-stage", 9
-    ours, _ = timed(lambda: bench.recipe(own, *arguments))
+    return python
+
+
+def _write_sides(own: Path, peer: Path, target: str) -> None:
     for side in "train", "test":
         data = DataDir(own / "data/fold1" / side)
         columns = (data.column(name, data.utterances) for name in ("wav.scp", "utt2spk", "utt2label"))
-        write_csv(peer / f"{side}.csv", [["file", "speaker", "emotion"], *zip(*columns, strict=True)])
-    (peer / "exp.ini").write_text(NKULULEKO.format(jobs=os.cpu_count()))
+        write_csv(peer / f"{side}.csv", [["file", "speaker", target], *zip(*columns, strict=True)])
+
+
+def compare_experiment(bench: Bench) -> Iterator[Row]:
+    """The peers get C for free, where we choose it by cross-validation."""
+    python = _peers_python(bench)
+    own, peer = fresh(bench.work / "experiment"), fresh(bench.work / "peer-experiment")
+    arguments = "--streams", "compare", "--standardize", "global", "--frames", "", "--stop-stage", 9
+    ours, _ = timed(lambda: bench.recipe(own, *arguments))
+    _write_sides(own, peer, "emotion")
+    settings = NKULULEKO.format(kind="classification", target="target = emotion", model=CLASSIFIER, jobs=os.cpu_count())
+    (peer / "exp.ini").write_text(settings)
     commands: dict[str, list[object]] = {
         "a plain script": [Path(__file__).with_name("plain_script.py")],
         "Nkululeko": ["-m", "nkululeko.nkululeko", "--config", "exp.ini"],
     }
     for name, command in commands.items():
         theirs, output = timed(lambda: call(python, *command, cwd=peer))
-        scores = _uar(own, "compare-global"), 100 * float(re.findall(r"UAR\D{0,12}?(0?\.\d+)", output)[-1])
+        scores = _score(own, "compare-global"), 100 * float(re.findall(r"UAR\D{0,12}?(0?\.\d+)", output)[-1])
         agreement = agree(abs(scores[0] - scores[1]) < 8, f"UAR {scores[0]:.1f} and {scores[1]:.1f}")
         yield Row("audio to a scored ComParE experiment, fold 1", name, ours, theirs, agreement)
+
+
+def _from_features(bench: Bench, name: str, label_of: Mapping[str, object]) -> tuple[Path, float]:
+    """A work directory of fold 1, and the seconds from its features to its scores and report."""
+    own, rows = fresh(bench.work / name), []
+    for side in "train", "test":
+        data = DataDir(bench.prepared / "data/fold1" / side)
+        columns = (data.column(table, data.utterances) for table in ("wav.scp", "utt2spk", "utt2label"))
+        rows += [[path, speaker, label_of[label], side] for path, speaker, label in zip(*columns, strict=True)]
+    write_csv(own / "labels.csv", [["path", "speaker", "label", "split"], *rows])
+    command = "paraling", "run", "--corpus", own / "labels.csv", "--work-dir", own, "--frames", ""
+    options = "--streams", "compare", "--standardize", "global", "--feature-store", bench.work / "store"
+    call(*command, *options, "--stop-stage", 3)
+
+    def score() -> None:
+        shutil.rmtree(own / "exp")
+        call(*command, *options, "--stage", 4, "--stop-stage", 9)
+
+    return own, timed(score, 3)[0]
+
+
+def regression(bench: Bench) -> Iterator[Row]:
+    """Both sides have their ComParE features stored. Nkululeko gets C for free, and gives no intervals by speaker."""
+    python, peer = _peers_python(bench), fresh(bench.work / "peer-regression")
+    own, ours = _from_features(bench, "regression", AROUSAL)
+    work, ccc = "ComParE features to scored regression, fold 1", _score(own, "fusion", "ccc")
+    _, classifying = _from_features(bench, "classification", {name: name for name in AROUSAL})
+    yield Row(work, "our classification of the same", ours, classifying, "")
+    _write_sides(own, peer, "arousal")
+    target = "target = arousal\nlabels = ['low', 'high']\nbins = [-100, 3.5, 100]"
+    for number, (name, model) in enumerate(REGRESSORS.items()):
+        settings = NKULULEKO.format(
+            kind="regression", target=target, model=f"{model}\nmeasure = ccc", jobs=os.cpu_count()
+        )
+        (peer / "exp.ini").write_text(settings)
+        run = partial(call, python, "-m", "nkululeko.nkululeko", "--config", "exp.ini", cwd=peer)
+        if number == 0:
+            run()  # it extracts and stores the features
+        theirs, output = timed(run, 3)
+        found = float(re.findall(r"CCC\D{0,12}?(0?\.\d+)", output)[-1])
+        yield Row(work, f"Nkululeko, {name}", ours, theirs, agree(ccc > found - 0.05, f"CCC {ccc:.2f} and {found:.2f}"))
 
 
 def posterior_thresholding(bench: Bench) -> Iterator[Row]:
@@ -79,6 +134,6 @@ def posterior_thresholding(bench: Bench) -> Iterator[Row]:
         bench.recipe(folder, *common, "--stop-stage", 4)
         seconds.append(timed(lambda: bench.recipe(folder, *common, "--stage", 5, "--stop-stage", 8))[0])
         bench.recipe(folder, *common, "--stage", 9, "--stop-stage", 9)
-        scores.append(_uar(folder, "pt-global"))
+        scores.append(_score(folder, "pt-global"))
     agreement = agree(scores[0] > scores[1] - 1, f"UAR {scores[0]:.1f} and {scores[1]:.1f}")
     yield Row("pt, fold 1", f"conf/paper.conf with {PAPER_DNNS} of its 250 DNNs", seconds[0], seconds[1], agreement)

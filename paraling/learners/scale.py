@@ -7,28 +7,26 @@ import numpy as np
 from paraling.learners.criteria import Evidence
 from paraling.types import Floats
 
-EVIDENCE_A_SEGMENT, MOST_SEGMENTS = 80, 8  # independent utterances for each straight piece of the curve
 # Of the labels' deviation. Flat predictions would differ between folds only by the training mean, which goes against
 # the test set's, and so correlate with noise far below 0.
 LEAST_SPREAD = 0.2
 LEAST_WIDTH = 0.4  # of the mean
 AT_AN_END = 3  # speakers, whose label shows that a scale ends there
-FAR = 1e3  # deviations of the raw estimates; the curve runs straight that far
+ENOUGH_FOR_WIDTHS = 150  # independent utterances, to see how errors vary along the scale
 
 
 @dataclass(frozen=True)
 class Scale:
-    """A rising curve, and the interval's half-width along it, as values at some raw estimates."""
-
-    knots: Floats
-    values: Floats
+    slope: float
+    offset: float
+    places: Floats  # two estimates, between which the interval's half-width changes evenly
     widths: Floats
     seen: Floats  # the least and greatest label, between which estimates stay
     ends: Floats  # the same for intervals; infinite unless the scale seems to end there
 
     def __call__(self, raw: Floats) -> Floats:
-        estimates = np.interp(raw, self.knots, self.values).clip(*self.seen)
-        widths = np.interp(raw, self.knots, self.widths)
+        estimates = (self.slope * raw + self.offset).clip(*self.seen)
+        widths = np.interp(estimates, self.places, self.widths)
         return np.column_stack([estimates, estimates - widths, estimates + widths]).clip(*self.ends)
 
     def thirds(self, answers: Floats) -> Floats:
@@ -41,21 +39,13 @@ def _deviation(values: Floats, weights: Floats) -> float:
     return float(np.sqrt(np.square(values - values @ weights) @ weights))
 
 
-def _curve(raw: Floats, evidence: Evidence, segments: int) -> tuple[Floats, Floats]:
-    """Knots, and their values by least squares with no slope below the least."""
-    from scipy.optimize import nnls
-
-    labels, weights = evidence.labels, evidence.weights
-    if (spread := _deviation(raw, weights)) <= 1e-7 * np.abs(raw).max():
-        return raw[0] + np.array([-1, 1]) * (1 + abs(raw[0])), np.full(2, labels @ weights)
-    shares = np.arange(1, segments) / segments
-    bends = (np.quantile(raw, shares) + np.interp(shares, [0, 1], np.quantile(raw, [0.01, 0.99]))) / 2
-    knots = np.unique(np.r_[raw.min() - FAR * spread, bends, raw.max() + FAR * spread])
-    ramps = np.clip(raw[:, None], knots[:-1], knots[1:])
-    centres, least = weights @ ramps, LEAST_SPREAD * _deviation(labels, weights) / spread
-    unexplained = labels - labels @ weights - least * (raw - raw @ weights)
-    slopes = least + nnls((ramps - centres) * np.sqrt(weights)[:, None], unexplained * np.sqrt(weights))[0]
-    return knots, labels @ weights + (np.clip(knots[:, None], knots[:-1], knots[1:]) - centres) @ slopes
+def _line(raw: Floats, evidence: Evidence) -> tuple[float, float]:
+    """The slope and the offset, by least squares with no slope below the least."""
+    labels, weights, slope = evidence.labels, evidence.weights, 0.0
+    if (spread := _deviation(raw, weights)) > 1e-7 * np.abs(raw).max() + 1e-12:
+        fitted = (raw - raw @ weights) * (labels - labels @ weights) @ weights / spread**2
+        slope = max(float(fitted), LEAST_SPREAD * _deviation(labels, weights) / spread)
+    return slope, float(labels @ weights - slope * (raw @ weights))
 
 
 def _reach(errors: Floats, evidence: Evidence, coverage: float) -> float:
@@ -81,13 +71,13 @@ def _ends(seen: Floats, evidence: Evidence) -> Floats:
 def fit_scale(raw: Floats, evidence: Evidence, coverage: float, known: Floats) -> Scale:
     """`known` are values that the target can have."""
     raw, seen = raw.astype(np.float64), np.array([known.min(), known.max()])
-    segments = int(np.clip(evidence.size // EVIDENCE_A_SEGMENT, 1, MOST_SEGMENTS))
-    knots, values = _curve(raw, evidence, segments)
-    errors = np.abs(np.interp(raw, knots, values).clip(*seen) - evidence.labels)
-    widths = np.ones(len(knots))
-    if len(knots) > 3 and errors.any():  # enough to see how errors vary along the scale
-        line = np.polyfit(raw, errors / (errors @ evidence.weights), 1, w=np.sqrt(evidence.weights))
-        widths = np.maximum(np.polyval(line, knots.clip(knots[1], knots[-2])), LEAST_WIDTH)
-    fitted = np.sqrt(evidence.size / max(evidence.size - len(knots), 1))  # the curve has seen these errors
-    widths *= fitted * _reach(errors / np.interp(raw, knots, widths), evidence, coverage)
-    return Scale(knots, values, widths, seen, _ends(seen, evidence))
+    slope, offset = _line(raw, evidence)
+    estimates = (slope * raw + offset).clip(*seen)
+    errors, places, widths = np.abs(estimates - evidence.labels), np.quantile(estimates, [0.1, 0.9]), np.ones(2)
+    if evidence.size >= ENOUGH_FOR_WIDTHS and errors.any() and places[0] < places[1]:
+        along = np.interp(estimates, places, [0, 1])
+        line = np.polyfit(along, errors / (errors @ evidence.weights), 1, w=np.sqrt(evidence.weights))
+        widths = np.maximum(np.polyval(line, [0, 1]), LEAST_WIDTH)
+    fitted = np.sqrt(evidence.size / max(evidence.size - 2, 1))  # the line has seen these errors
+    widths *= fitted * _reach(errors / np.interp(estimates, places, widths), evidence, coverage)
+    return Scale(slope, offset, places, widths, seen, _ends(seen, evidence))

@@ -67,6 +67,7 @@ class Search(ABC, Generic[Tried]):
 
     evidence_type: ClassVar[type[Evidence]]
     hinged: ClassVar[bool]
+    safe_factor: ClassVar[float] = 1  # of `safe_c`
 
     def __init__(
         self,
@@ -120,7 +121,7 @@ class Search(ABC, Generic[Tried]):
 
     def _search(self) -> Tried:
         grid = sorted(self.options.svm_c)
-        safe = safe_c(self.vectors, float(self.evidence.worth.mean()))
+        safe = self.safe_factor * safe_c(self.vectors, float(self.evidence.worth.mean()))
         start = int(np.abs(np.log(np.array(grid) / safe)).argmin())
         if self.options.svm_search == "grid":
             for c in grid:

@@ -73,14 +73,19 @@ class Cutoff:
     def fit(
         cls, target: Target, truth: Values, speakers: Ints, answers: Floats, options: DecisionOptions
     ) -> "Cutoff | None":
-        """The kth lowest of n patients' scores misses k ÷ (n + 1) of new patients, on average."""
+        """The kth lowest of n patients' scores misses k ÷ (n + 1) of new patients, on average.
+
+        The threshold lies halfway from there to the next control's, as that gap costs no false alarm.
+        """
         positive = positive_place(target, options)
         if options.sensitivity == "balanced" or positive < 0 or positive not in truth:
             return None
         scores, worth = answers[truth == positive, positive], person_weights(speakers, truth)[truth == positive]
         order = np.argsort(scores)
         missed = np.sum(worth[order].cumsum() <= (worth.sum() + 1) * (1 - options.sensitivity) + 1e-9)
-        return cls(positive, float(scores[order[max(missed - 1, 0)]]))
+        highest, controls = scores[order[max(missed - 1, 0)]], answers[truth != positive, positive]
+        below = controls[controls < highest]
+        return cls(positive, float((highest + below.max()) / 2 if len(below) else highest))
 
 
 def decide(target: Target, answers: Floats, cutoff: Cutoff | None) -> Values:

@@ -48,7 +48,12 @@ def test_a_threshold_gives_new_patients_the_wanted_sensitivity(rng, patients):
         seen, new = (np.column_stack([1 - sick, sick]) for sick in rng.beta(2 + 2 * truth, 3, (2, len(truth))))
         cutoff = Cutoff.fit(target, truth, np.arange(len(truth)), seen, options_of(DecisionOptions, sensitivity=0.9))
         reached.append(decide(target, new, cutoff)[truth == 1].mean())
-    assert 0.885 < np.mean(reached) < 0.93
+    assert 0.9 <= np.mean(reached) < 0.94
+    apart = np.array([[0.9, 0.1], [0.1, 0.9]])[truth]
+    assert (
+        Cutoff.fit(target, truth, np.arange(len(truth)), apart, options_of(DecisionOptions, sensitivity=0.9)).threshold
+        == 0.5
+    )
 
 
 def study(rng, kind, strength):
@@ -60,6 +65,7 @@ def study(rng, kind, strength):
     )
     vectors = ((vectors - vectors.mean(axis=0)) / vectors.std(axis=0)).astype("f")
     everyone = Side([f"u{row}" for row in range(36)], list(map(str, people)), list(map(str, values)))
+    groups = np.argsort(np.argsort(values[::2], kind="stable"))[people] % 3  # balanced, as drawn folds are
     folds = [
         FoldVectors(
             "",
@@ -68,7 +74,7 @@ def study(rng, kind, strength):
             everyone.where(test),
             [in_few_columns(vectors[~test], vectors[test])],
         )
-        for test in (people % 3 == fold for fold in range(3))
+        for test in (groups == fold for fold in range(3))
     ]
     options = options_of(SvmOptions, inner_folds=3), options_of(FusionOptions), options_of(DecisionOptions)
     return Study(Kind(kind), folds, *options, 0)

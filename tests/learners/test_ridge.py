@@ -27,8 +27,8 @@ def test_every_fold_is_scikit_learns_ridge_with_each_person_counting_once(rng, m
     vectors = (rng.normal(size=(len(labels), width)) + np.outer(labels - 50, rng.normal(0, 0.03, width))).astype("f")
     masks, weights = [speakers % 4 == fold for fold in range(4)], len(labels) / 20 / np.bincount(speakers)[speakers]
     search = RidgeSearch(vectors, training_set(speakers, labels), masks, options_of(SvmOptions, svm_c=0.003), 0)
-    own = search.best.folds * search.deviation
-    fitted = [*(own if search.gram is None else vectors.T @ own).T, search.predictor().weights]
+    own, labels = search.best.folds[..., 0], labels / np.cov(labels, aweights=weights, ddof=0) ** 0.5
+    fitted = [*(own if search.gram is None else vectors.T @ own).T, search.predictor().weights[:, 0]]
     for found, rows in zip(fitted, search.rows, strict=True):
         wanted = Ridge(1 / 0.006).fit(vectors[rows].astype("d"), labels[rows], weights[rows]).coef_
         assert np.linalg.norm(found - wanted) < (0.1 if search.gram is None else 1e-4) * np.linalg.norm(wanted)
@@ -76,13 +76,23 @@ def test_intervals_hold_the_values_of_new_speakers(rng, people, clips, between):
     assert 0.88 <= np.mean(covered) <= 0.97
 
 
-def test_the_scale_follows_a_bend_and_the_errors_along_it_and_stops_at_its_ends(rng):
-    raw = rng.uniform(-2, 3, 4000)
-    labels = np.clip(np.exp(raw) + rng.normal(size=4000) * (0.3 + 0.2 * (raw + 2)), None, 10)
-    scale = fit_scale(raw, NumberEvidence(labels, np.arange(4000)), 0.9, labels)
-    estimates, low, high = scale(np.array([-1, 0, 1.5, 9])).T
-    np.testing.assert_allclose(estimates, [np.exp(-1), 1, np.exp(1.5), 10], atol=0.3)
-    assert high[0] - low[0] < high[2] - low[2] and high[3] == 10
+def test_intervals_follow_the_errors_along_the_scale_and_stop_at_its_end(rng):
+    raw = rng.uniform(0, 10, 4000)
+    labels = np.minimum(raw + rng.normal(size=4000) * (0.3 + 0.1 * raw), 10)
+    estimates, low, high = fit_scale(raw / 3, NumberEvidence(labels, np.arange(4000)), 0.9, labels)(
+        np.array([1, 2, 9])
+    ).T
+    np.testing.assert_allclose(estimates, [3, 6, 10], atol=0.15)
+    np.testing.assert_allclose((high - low)[:2] / 2, 1.645 * np.array([0.6, 0.9]), rtol=0.15)
+    assert high[2] == 10
+
+
+def test_the_ends_of_a_scale_may_rest_on_different_cues_and_a_straight_one_stays_straight(rng):
+    vectors, speakers = rng.normal(size=(1200, 2)), np.arange(1200) // 10
+    bent = np.where(vectors[:, 0] < 0, 2 * vectors[:, 0], 1 + np.tanh(vectors[:, 1]))
+    line = Ridge().fit(vectors, bent).predict(vectors)
+    assert pearson(bent, fit(vectors, speakers, bent)[1].answers[:, 0]) > pearson(bent, line) + 0.02
+    assert pearson(vectors[:, 0], fit(vectors, speakers, vectors[:, 0])[1].answers[:, 0]) > 0.999
 
 
 def test_fusion_weighs_numbers_by_their_precision(rng):
