@@ -21,6 +21,7 @@ MOST_WEIGHTINGS, SAMPLED_WEIGHTINGS = 2_000_000, 200_000
 BLOCK_VALUES = 1 << 20
 HELD_OUT_GROUPS = 5
 EVIDENCE_AN_ERROR = 0.7  # a weighting counts half as much for each further independent error that it makes
+LIKELIHOOD_POWER = 4  # a mean over weightings never reaches 0, and would leave a poor stream too much
 
 
 class FusionOptions(Options, frozen=True):
@@ -61,7 +62,7 @@ class NumberFusion:
 
     @classmethod
     def fit(cls, answers: Floats, evidence: Evidence, options: FusionOptions) -> Self:
-        weights = _fit_weights(answers, evidence, options, _likelihoods, 1)
+        weights = _fit_weights(answers, evidence, options, _likelihoods, LIKELIHOOD_POWER)
         raw = weights @ answers[..., 0]
         return cls(weights, fit_scale(raw, evidence, options.interval_coverage, np.r_[evidence.labels, raw]))
 
