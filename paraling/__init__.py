@@ -1,4 +1,4 @@
-"""Paralinguistic speech classification: from a labelled corpus to a score and a model.
+"""Paralinguistic speech analysis: from a labelled corpus to a score and a model.
 
 Nothing is loaded before it is used, and slow libraries (torch, scikit-learn, SciPy, openSMILE) are imported inside
 functions, so that a step with nothing to do ends at once.

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Combine the streams' posteriors into the systems `fusion` and `fusion-global`, in <exp>/<target>/<fold>/systems/.
+"""Combine the streams' answers into the systems `fusion` and `fusion-global`, in <exp>/<target>/<fold>/systems/.
 
-The weights are fitted on the posteriors of held-out training utterances. The fusion's own .cv.scp has each
+The weights are fitted on the answers for held-out training utterances. The fusion's own .cv.scp has each
 group of those speakers under weights that were fitted on the others.
 """
 

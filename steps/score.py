@@ -2,7 +2,7 @@
 """Score each system on the pooled test sets. Only this stage reads test labels.
 
 Writes <exp>/results.csv, speakers.csv and summary.txt; and under <exp>/<target>/, truth.csv,
-predictions/<system>.csv, confusion/<system>.csv and any submission files.
+predictions/<system>.csv, confusion/<system>.csv, people/<system>.csv and any submission files.
 """
 
 from paraling.experiment.stages.scores import SCORE

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Train an SVM for each stream, choosing C, the size and the standardisation by speaker-wise cross-validation.
+"""Train an SVM or ridge regression for each stream. Cross-validation chooses C, the size and the standardisation.
 
-Writes the systems <stream> and <stream>-global to <exp>/<target>/<fold>/systems/: posteriors of the test set
-(.test.scp) and of held-out training utterances (.cv.scp), what was chosen (.json), and the model (.npz).
+Writes the systems <stream> and <stream>-global to <exp>/<target>/<fold>/systems/: answers for the test set
+(.test.scp) and for held-out training utterances (.cv.scp), what was chosen (.json), and the model (.npz).
 """
 
 from paraling.experiment.stages.classifiers import TRAIN_SVM

@@ -10,7 +10,7 @@ from paraling.evaluation.agreement import Agreement
 from paraling.evaluation.display import TITLES, percent, span, with_unit, written
 from paraling.evaluation.permutation import Permutations
 from paraling.evaluation.pooling import Pool
-from paraling.evaluation.predictions import Estimate, Predictions
+from paraling.evaluation.predictions import Difference, Estimate, Predictions
 from paraling.evaluation.summary import Summary, speakers_used
 from paraling.formats.markup import Rows
 
@@ -74,6 +74,12 @@ class Result:
     @property
     def spread(self) -> float:
         return float(np.std(self.scores, ddof=1)) if len(self.repeats) > 1 else np.nan
+
+    def lead_over(self, other: "Result") -> Difference:
+        """On what `other` was tested on. Over repeats, it has the mean lead and margin, and the median p."""
+        pairs = ((own.judged, theirs.judged) for own, theirs in zip(self.repeats, other.repeats, strict=True))
+        values, margins, chances = np.array([own.of(theirs.utterances).lead_over(theirs) for own, theirs in pairs]).T
+        return Difference(float(values.mean()), float(margins.mean()), float(np.median(chances)))
 
     @property
     def utterance_cv_score(self) -> float:

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -53,13 +53,14 @@ class Section:
     @property
     def protocol(self) -> str:
         folds, all_folds = len(self.headline.folds), self.all_folds
-        split = (
-            "one split"
-            if all_folds == 1
-            else f"{folds} folds"
-            if folds == all_folds
-            else f"{folds} of {all_folds} folds"
-        )
+        tasks = Counter(fold.task for fold in self.headline.folds)
+        is_even = len(tasks) > 1 and len(set(tasks.values())) == 1
+        if folds < all_folds:
+            split = f"{folds} of {all_folds} folds"
+        else:
+            count = folds // len(tasks) if is_even else folds
+            split = "one split" if count == 1 else f"{count} folds"
+            split += f" for each of {len(tasks)} tasks" if is_even else ""
         if len(self.headline.repeats) > 1:
             split += f", drawn {len(self.headline.repeats)} times"
         return (
@@ -76,11 +77,10 @@ class Section:
 
     def _lead(self, result: Result) -> tuple[str, str]:
         """The fusion's over another system, and its p."""
-        own = result.judged
-        if result.system.startswith(FUSION) or own.labelled_speakers < 2:
+        fusion = self.headline if result.system in self.streams else self.alone
+        if result.system.startswith(FUSION) or result.judged.labelled_speakers < 2 or result.unit != fusion.unit:
             return "", ""
-        fusion = (self.headline if result.system in self.streams else self.alone).judged
-        if result.unit != self.headline.unit or np.isnan((lead := fusion.of(own.utterances).lead_over(own)).p):
+        if np.isnan((lead := fusion.lead_over(result)).p):
             return "", ""
         gain = f"{signed(self.metric, lead.value, 1)} ± {written(self.metric, lead.margin, 1)}"
         return gain, f"{lead.p:.3f}" if lead.p >= 0.001 else "< 0.001"
@@ -94,7 +94,7 @@ class Section:
                 "System",
                 title,
                 "95% interval",
-                f"CV {title}",
+                "CV",
                 second,
                 "Fusion's gain",
                 "p",

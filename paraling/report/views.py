@@ -65,7 +65,9 @@ def _recall_bars(whole: ClassPredictions, groups: Mapping[str, Predictions], nam
     scores = {group: 100 * own.score for group, own in groups.items()}
     order = sorted(scores, key=lambda group: (-scores[group], group)) if ranked else list(scores)
     figure = figures.bars({group: scores[group] for group in order}, 100 * whole.score, "UAR (%)", 100)
-    return Picture(f"{name}s", f"By {name}, over the classes that each has. The line is the overall UAR.", figure)
+    return Picture(
+        f"{name}s", f"UAR over utterances by {name}, on the classes that each has. The line is that of all.", figure
+    )
 
 
 @group_picture.register
@@ -76,7 +78,7 @@ def _error_bars(whole: NumberPredictions, groups: Mapping[str, Predictions], nam
     errors = {group: error(own) for group, own in groups.items()}
     order = sorted(errors, key=lambda group: (errors[group], group)) if ranked else list(errors)
     figure = figures.bars({group: errors[group] for group in order}, error(whole), "MAE", None)
-    return Picture(f"{name}s", f"The mean absolute error by {name}. The line is the overall one.", figure)
+    return Picture(f"{name}s", f"The utterances' mean absolute error by {name}. The line is that of all.", figure)
 
 
 @singledispatch

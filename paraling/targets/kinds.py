@@ -14,6 +14,18 @@ from paraling.targets.numbers import Numbers, Ranks, spell_number
 
 KINDS: dict[str, type[Target]] = {each.kind: each for each in (Classes, Ranks, Numbers)}
 NO_NUMBER = re.compile(r"\?|n/?a|nan|none|null|missing|<na>|#n/a|\\n|\.|-+", re.IGNORECASE)
+# Each can only be read in one way, unlike 1,234.
+GROUPED = re.compile(
+    r"[+-]?\d{1,3}(?:( )\d{3}(?: \d{3})*(?:[.,]\d+)?|([.,])\d{3}(?:(?:\2\d{3})+|(?:\2\d{3})*(?!\2)[.,]\d+))"
+)
+
+
+def _number(label: str) -> float | None:
+    """As a spreadsheet shows it, perhaps with thousands in groups or a per cent sign."""
+    label = label.removesuffix("%").strip()
+    if match := GROUPED.fullmatch(label):
+        label = label.replace(match[1] or match[2], "")
+    return parse_number(label) if is_number(label) else None
 
 
 def marks_of(specs: Iterable[str]) -> dict[str, str]:
@@ -37,7 +49,7 @@ class Kind:
     def of(cls, mark: str, labels: Iterable[str], rank_order: Sequence[str] = ()) -> "Kind":
         """Unmarked, text and whole numbers are classes, and fractions are continuous."""
         given = {label for label in set(labels) if not NO_NUMBER.fullmatch(label)}
-        numbers = [parse_number(label) for label in given if is_number(label)]
+        numbers = [number for number in map(_number, given) if number is not None]
         if not mark:  # a stray word among numbers is a fault, which the audit names
             has_fractions = any(number % 1 for number in numbers) and 2 * len(numbers) > len(given)
             return cls(Numbers.kind if has_fractions else Classes.kind)
@@ -56,7 +68,7 @@ class Kind:
             return label if label in named else named[0]
         if NO_NUMBER.fullmatch(label):
             return UNLABELLED
-        return spell_number(parse_number(label)) if is_number(label) and not self.order else None
+        return None if self.order or (number := _number(label)) is None else spell_number(number)
 
     def target(self, labels: Iterable[str]) -> Target:
         return KINDS[self.name].of([label for label in labels if label != UNLABELLED], self.order)

@@ -8,6 +8,7 @@ import pytest
 import soundfile
 
 from helpers import ROOT, SHARED_STORE, read_csv, results, run
+from paraling.corpus.data_dir import DataDir, write_data_dir
 from paraling.formats.tables import read_table, write_csv
 
 TINY = "--dnn-count 2 --dnn-units 8 --dnn-layers 1 --fisher-sizes 2 --downsample-repeats 3 --nj 1 --export-from none"
@@ -118,3 +119,34 @@ def test_cognitive_load(tmp_path, takes):
     assert manifest["caveats"] == ["1 row(s) of labels.txt are outside the protocol, and were left out."]
     shutil.copytree(exp / "model/stroopdualtask", tmp_path / "model")
     assert run("paraling", "predict", tmp_path / "model", takes[0][0]).startswith("utt,path,prediction,L1,L2,L3\n")
+
+
+def test_speechocean762_is_read_from_its_own_layout(tmp_path, rows):
+    scores = {
+        path.stem: dict.fromkeys(["accuracy", "fluency", "prosodic", "total"], len(manner))
+        for path, _, manner, _ in rows
+    }
+    (tmp_path / "corpus/resource").mkdir(parents=True)
+    (tmp_path / "corpus/resource/scores.json").write_text(
+        json.dumps({key: own | {"words": []} for key, own in scores.items()})
+    )
+    for split in "train", "test":
+        (folder := tmp_path / "corpus" / split).mkdir()
+        own = [row for row in rows if row[3] == split]
+        tables = {"wav.scp": {row[0].stem: row[0] for row in own}, "utt2spk": {row[0].stem: row[1] for row in own}}
+        tables |= {name: {row[1]: value for row in own} for name, value in (("spk2age", 9), ("spk2gender", "f"))}
+        write_data_dir(folder, tables | {"text": dict.fromkeys(tables["wav.scp"], "WE CALL IT BEAR")})
+    run(
+        ROOT / "egs/speechocean762/run.sh",
+        "--corpus",
+        tmp_path / "corpus",
+        "--work-dir",
+        tmp_path / "work",
+        "--stop-stage",
+        1,
+    )
+    train = DataDir(tmp_path / "work/data/fold1/train")
+    assert (
+        sorted(set(train.training_set("total").labels)) == [4.0, 5.0, 6.0] and train.kind("total").name == "continuous"
+    )
+    assert set(train.table("text").values()) == {"WE CALL IT BEAR"} and len(train.utterances) == 64

@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 
 import paraling
-from helpers import ROOT, corpus, run, scores, table, template
+from helpers import ROOT, corpus, results, run, scores, table, template
 from paraling.formats.archive import Archive
 from paraling.formats.phones import read_ctm
 from paraling.formats.tables import read_table, write_table
@@ -87,3 +87,11 @@ def test_filled_pauses_are_found_where_their_labellers_heard_them(tmp_path):
     )
     hits = [any(key == other and a < end and start < b for other, a, b in found) for key, start, end in true]
     assert len(hits) == 14 and sum(hits) >= 9 and len(found) < 20
+
+
+def test_als_is_told_by_person_from_two_vowels(tmp_path):
+    arguments = "--streams", "compare", "--standardize", "global", "--frames", "", "--repeats", 1, "--nj", 1
+    run(ROOT / "egs/als/run.sh", "--corpus", corpus("als"), "--work-dir", tmp_path, *arguments, "--stop-stage", 9)
+    fusion = results(tmp_path)["fusion"]
+    assert (fusion["unit"], fusion["speakers"], fusion["utterances"]) == ("person", "64", "128")
+    assert float(fusion["auc_low"]) > 0.55

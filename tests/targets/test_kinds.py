@@ -22,6 +22,12 @@ def test_unmarked_text_and_whole_numbers_are_classes(labels, kind):
     assert Kind.of("", labels.split()).name == kind
 
 
+def test_numbers_are_read_as_a_spreadsheet_shows_them():
+    cells = {"1,200.5": "1200.5", "1.200,5": "1200.5", "1 200": "1200", "1,200,000": "1200000", "85,5 %": "85.5"}
+    cells |= {"1.200": "1.2", "\u22122": "-2", "N/A": "?", "1,20.5": None, "inf": None}
+    assert {cell: Kind("continuous").clean(cell) for cell in cells} == cells
+
+
 def test_bad_marks_are_refused():
     for specs in ["a:number"], ["a", "a:class"]:
         with pytest.raises(UserError, match="--targets"):
