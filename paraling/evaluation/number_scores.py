@@ -69,7 +69,7 @@ class NumberPredictions(Predictions):
         if is_error:
             margin = max(self._jackknife.margin(_log(self._replicates(metric))), 1.96 / np.sqrt(2 * self.labelled))
             # A sample that lacks the rare large errors also seems to vary less, so the upper side is longer.
-            low, high = value * np.exp([-margin, min(margin + 2 * margin**2, 10)])
+            low, high = value * np.exp([-margin, min(margin + 2 * margin**2, 2 * margin, 10)])
         else:
             margin = max(self._jackknife.margin(_fisher(self._replicates(metric))), 1.96 / np.sqrt(self.labelled - 3))
             low, high = np.tanh(_fisher(value) + np.array([-margin, margin]))

@@ -63,9 +63,12 @@ def _reach(errors: Floats, evidence: Evidence, coverage: float) -> float:
 
 
 def _ends(seen: Floats, evidence: Evidence) -> Floats:
-    is_end = [len(set(evidence.speakers[evidence.labels == end])) >= AT_AN_END for end in seen]
+    labels, slack = evidence.labels, 1e-5 * np.abs(seen).max()  # for the rounding of an archive
+    extremes = np.array([labels.min(), labels.max()])
+    is_end = np.abs(extremes - seen) <= slack
+    is_end &= [len(set(evidence.speakers[labels == end])) >= AT_AN_END for end in extremes]
     is_amount = seen[0] >= 0 and evidence.size >= 10
-    return np.where(is_end, seen, [0 if is_amount else -np.inf, np.inf])
+    return np.where(is_end, extremes, [0 if is_amount else -np.inf, np.inf])
 
 
 def fit_scale(raw: Floats, evidence: Evidence, coverage: float, known: Floats) -> Scale:
