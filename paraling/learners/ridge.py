@@ -35,7 +35,8 @@ class Steps:
     @classmethod
     def of(cls, values: Floats, weights: Floats) -> tuple["Steps", Floats]:
         """Also what is to be learnt: utterances × the value and each cut, centred."""
-        cuts = np.linspace(*np.quantile(values, [0.02, 0.98]), CUTS + 2)[1:-1]
+        low, high = np.quantile(values, [0.02, 0.98])
+        cuts = np.linspace(low, high, CUTS + 2)[1:-1]
         levels = np.unique(np.searchsorted(cuts, values), return_inverse=True)[1]
         above = levels[:, None] > np.arange(levels.max())
         shares, means = (
