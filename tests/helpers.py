@@ -148,7 +148,7 @@ def encode(path, samples, rate, codec, video_seconds=0, bit_rate=None, **contain
         if video_seconds:
             video = container.add_stream("libvpx" if path.suffix == ".webm" else "mpeg4", rate=5, width=16, height=16)
         audio = container.add_stream(codec, rate=rate, layout="mono")
-        audio.bit_rate = bit_rate or 96000
+        audio.codec_context.bit_rate = bit_rate or 96000
         frame = av.AudioFrame.from_ndarray(np.array([samples], "f"), format="fltp", layout="mono")
         frame.rate, frame.pts = rate, 0
         container.mux([*audio.encode(frame), *audio.encode()])

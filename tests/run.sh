@@ -4,4 +4,5 @@
 # shellcheck source=path.sh
 . "$(dirname "$0")/../path.sh" && make_env.sh dev && cd "$PARALING_ROOT" || exit
 unset PYTHONDONTWRITEBYTECODE # the tests start thousands of interpreters
-OMP_NUM_THREADS=1 exec python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder "$@"
+workers=$(($(getconf _NPROCESSORS_ONLN) + 1)) # one more than the cores, as some tests only wait
+OMP_NUM_THREADS=1 exec python -m pytest --numprocesses $workers --maxprocesses 4 --dist loadfile --no-loadscope-reorder "$@"

@@ -11,8 +11,8 @@ from paraling.corpus.data_dir import TrainingSet, number_by_appearance
 from paraling.corpus.splits import held_out_masks
 from paraling.evaluation.display import TITLES, with_unit
 from paraling.evaluation.pooling import FoldAnswers, Pool, Side
-from paraling.learners.fusion import FusionOptions
-from paraling.learners.registry import learner_of
+from paraling.learners.fusion import FUSIONS, FusionOptions
+from paraling.learners.searches import SEARCHES
 from paraling.learners.svm import MOST_FOR_GRAM, SvmOptions
 from paraling.model.decision import DecisionOptions
 from paraling.targets.base import UNLABELLED
@@ -81,12 +81,12 @@ class Study:
         )
         target = self.kind.target(known.labels)
         speakers, labels = number_by_appearance(known.speakers), target.encode(known.labels)
-        train, learner = TrainingSet(known.utterances, speakers, labels, fold.development, target), learner_of(target)
+        train = TrainingSet(known.utterances, speakers, labels, fold.development, target)
         masks = held_out_masks(train, self.svm.inner_folds, np.random.default_rng(self.seed))
-        searches = [learner.search(vectors, train, masks, self.svm, self.seed) for vectors, _ in fold.streams]
+        searches = [SEARCHES[type(target)](vectors, train, masks, self.svm, self.seed) for vectors, _ in fold.streams]
         held_out = np.array([search.best.answers for search in searches])
         tested = [search.predictor().answers(own) for search, (_, own) in zip(searches, fold.streams, strict=True)]
-        fusion = learner.fusion.fit(held_out, searches[0].evidence, self.fusion)
+        fusion = FUSIONS[type(target)].fit(held_out, searches[0].evidence, self.fusion)
         scored = known.where(searches[0].scored.tolist())
         return FoldAnswers(fold.task, target, known, scored, fusion(held_out), test, fusion(np.array(tested)))
 

@@ -33,7 +33,7 @@ def _track(file: IO[bytes], to_the_end: bool) -> Iterator[tuple[Any, Any]]:
     import av
 
     # No protocol is allowed, so that a playlist cannot open other files or the network.
-    options = {"protocol_whitelist": "none", "ignore_length": str(int(to_the_end))}
+    options = {"protocol_whitelist": "none"} | ({"ignore_length": "1"} if to_the_end else {})
     file.seek(0)
     try:
         with av.open(file, "r", container_options=options) as container:
@@ -89,7 +89,8 @@ def has_audio(file: IO[bytes]) -> bool:
 
 def _fits_bit_rate(seconds: float, container: Any, track: Any, first_byte: int) -> bool:
     """FFmpeg reckons the length of a bare stream, such as an MP3 without a tag, from its size and first bit rate."""
-    return bool(track.bit_rate) and abs(seconds * track.bit_rate / 8 / max(container.size - first_byte, 1) - 1) < 0.002
+    bit_rate = track.codec_context.bit_rate
+    return bool(bit_rate) and abs(seconds * bit_rate / 8 / max(container.size - first_byte, 1) - 1) < 0.002
 
 
 def survey(file: IO[bytes], to_the_end: bool) -> Survey:

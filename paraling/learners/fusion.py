@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from math import comb
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from msgspec import Meta
@@ -13,8 +13,11 @@ from msgspec import Meta
 from paraling.corpus.splits import speaker_groups
 from paraling.formats.state import flatten, load_state, rebuild, save_state
 from paraling.learners.calibration import calibrate, sharpening, softmax
-from paraling.learners.criteria import Coverage, Evidence
+from paraling.learners.criteria import ClassEvidence, Coverage, Evidence, NumberEvidence
 from paraling.learners.scale import Scale, fit_scale
+from paraling.targets.base import Target
+from paraling.targets.classes import Classes
+from paraling.targets.numbers import Numbers, Ranks
 from paraling.types import Bools, Floats, Ints, Options
 
 MOST_WEIGHTINGS, SAMPLED_WEIGHTINGS = 2_000_000, 200_000
@@ -32,6 +35,8 @@ class FusionOptions(Options, frozen=True):
 
 @dataclass(frozen=True)
 class ClassFusion:
+    evidence_type: ClassVar = ClassEvidence
+
     weights: Floats
     power: float = 1  # a mean of posteriors is less sure than their agreement warrants
 
@@ -54,6 +59,8 @@ class ClassFusion:
 
 @dataclass(frozen=True)
 class NumberFusion:
+    evidence_type: ClassVar = NumberEvidence
+
     weights: Floats
     scale: Scale
 
@@ -72,6 +79,7 @@ class NumberFusion:
 
 
 Fusion = ClassFusion | NumberFusion
+FUSIONS: dict[type[Target], type[Fusion]] = {Classes: ClassFusion, Ranks: NumberFusion, Numbers: NumberFusion}
 
 
 def save_fusion(fusion: Fusion, path: Path) -> None:

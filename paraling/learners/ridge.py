@@ -111,6 +111,7 @@ class RidgeTrial(Trial):
 class RidgeSearch(Search[RidgeTrial]):
     evidence_type = NumberEvidence
     hinged = False
+    presumes_speakers_help = False
     safe_factor = 2.5
 
     def _prepare(self, train: TrainingSet, seed: int, leanings: Floats | None) -> None:

@@ -67,6 +67,7 @@ class Search(ABC, Generic[Tried]):
 
     evidence_type: ClassVar[type[Evidence]]
     hinged: ClassVar[bool]
+    presumes_speakers_help: ClassVar[bool]  # or else standardising by speaker must always earn its place
     safe_factor: ClassVar[float] = 1  # of `safe_c`
 
     def __init__(

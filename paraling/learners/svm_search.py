@@ -68,6 +68,7 @@ def shared_intercepts(projections: Floats, evidence: Evidence, problems: Ints) -
 class SvmSearch(Search[SvmTrial]):
     evidence_type = ClassEvidence
     hinged = True
+    presumes_speakers_help = True
 
     def _prepare(self, train: TrainingSet, seed: int, leanings: Floats | None) -> None:
         self.problems = binary_problems(len(train.target.outputs), self.options)

@@ -9,7 +9,7 @@ from paraling.corpus.data_dir import TrainingSet
 from paraling.corpus.people import share_between_speakers
 from paraling.corpus.splits import held_out_masks
 from paraling.learners.criteria import Point
-from paraling.learners.registry import AnyPredictor, learner_of
+from paraling.learners.searches import SEARCHES, AnyPredictor
 from paraling.learners.selection import Trial
 from paraling.learners.svm import SvmOptions
 from paraling.learners.trust import Trust
@@ -99,8 +99,8 @@ class _Training:
         self.train, self.standardize, self.svm, self.seed, self.leanings = train, standardize, svm, seed, leanings
         self.held_out = held_out_masks(train, svm.inner_folds, np.random.default_rng(seed))
         self.scored = np.any(self.held_out, axis=0)
-        self.learner = learner_of(train.target)
-        self.evidence = self.learner.evidence(train.labels[self.scored], train.speakers[self.scored])
+        self.learner = SEARCHES[type(train.target)]
+        self.evidence = self.learner.evidence_type(train.labels[self.scored], train.speakers[self.scored])
         self.share = share_between_speakers(train.speakers, train.labels)
         self.plain = found_speakers is None and self.share <= HARMLESS_SHARE
         blind = found_speakers if standardize.standardize == "auto" else None
@@ -121,7 +121,7 @@ class _Training:
             scaled = scaler.by_speaker(
                 vectors, self.train.speakers, in_place=last_use, shrinkage=0 if self.plain else 1
             )
-        done = self.learner.search(scaled, self.train, self.held_out, self.svm, self.seed, as_tested, self.leanings)
+        done = self.learner(scaled, self.train, self.held_out, self.svm, self.seed, as_tested, self.leanings)
         self.tried += [self.point(kind, size, c, trial.answers) for c, trial in sorted(done.trials.items())]
         return _Candidate(size, vectors, scaler, done.best, done.predictor())
 

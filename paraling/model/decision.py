@@ -19,8 +19,7 @@ from paraling.formats.cells import column_key
 from paraling.formats.state import flatten, load_state, rebuild, save_state
 from paraling.frames.moments import group_means
 from paraling.learners.criteria import Coverage
-from paraling.learners.fusion import Fusion, FusionOptions
-from paraling.learners.registry import learner_of
+from paraling.learners.fusion import FUSIONS, Fusion, FusionOptions
 from paraling.settings import Names, options_of
 from paraling.targets.base import Target, Values
 from paraling.types import Floats, Ints, Options
@@ -114,9 +113,9 @@ class PersonRule:
     @classmethod
     def fit(cls, target: Target, truth: Values, means: Floats, options: DecisionOptions) -> "PersonRule":
         """`truth` and `means` have a row for each person."""
-        learner, people = learner_of(target), np.arange(len(truth))
+        kind, people = FUSIONS[type(target)], np.arange(len(truth))
         fusion = options_of(FusionOptions, interval_coverage=options.interval_coverage)
-        calibration = learner.fusion.fit(means[None], learner.evidence(truth, people), fusion)
+        calibration = kind.fit(means[None], kind.evidence_type(truth, people), fusion)
         return cls(calibration, Cutoff.fit(target, truth, people, calibration(means[None]), options))
 
     def __call__(self, means: Floats) -> Floats:

@@ -126,7 +126,8 @@ def test_lengths_that_a_header_lacks_or_understates(tmp_path, sound):
 
 @pytest.mark.parametrize(("name", "codec"), [("a.mp3", "libmp3lame"), ("a.m4a", "aac"), ("a.mkv", "flac")])
 def test_a_cut_file_is_refused_even_behind_a_large_cover(tmp_path, sound, name, codec):
-    content = encode(tmp_path / name, sound, 16000, codec, movflags="faststart").read_bytes()
+    options = {"movflags": "faststart"} if name.endswith((".m4a", ".mp4")) else {}
+    content = encode(tmp_path / name, sound, 16000, codec, **options).read_bytes()
     cover = b"ID3\x03\0\0\0\x10\0\0" + bytes(1 << 18) if name == "a.mp3" else b""
     with pytest.raises(UserError, match="truncated"):
         read_audio(cover + content[: len(content) * 2 // 3])

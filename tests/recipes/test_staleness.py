@@ -87,7 +87,7 @@ def test_a_change_of_code_redoes_what_it_affects_and_no_more(finished, tmp_path,
         in redone_after_changing("learners/fusion.py", "--stage", 9, "--stop-stage", 9)[1]
     )
     assert redone_after_changing("learners/fusion.py", "--stop-stage", 8)[0] == {"fusion"}
-    assert redone_after_changing("learners/primal.py", "--stop-stage", 7)[0] == {"SVMs"}
+    assert redone_after_changing("learners/svm_search.py", "--stop-stage", 7)[0] == {"SVMs"}
     assert redone_after_changing("frames/voice.py", "--stop-stage", 2)[1].count("made 4 of 4") == 1
 
 

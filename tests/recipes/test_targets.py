@@ -101,7 +101,11 @@ def test_a_diagnosis_is_scored_and_predicted_by_person_across_tasks(tmp_path, ro
             [100 * recall_score(truth, people.prediction == "PD", average="macro"), roc_auc_score(truth, people.PD)]
         )
     assert (headline.score, headline.auc) == pytest.approx(np.mean(by_repeat, axis=0), abs=0.01) and headline.auc > 0.8
-    assert (headline.unit, headline.repeats, headline.permutation_p) == ("person", 2, 0.2)
+    permuted = pd.read_csv(tmp_path / "exp/label/permutations.csv").score
+    assert (headline.unit, headline.repeats, len(permuted)) == ("person", 2, 5)
+    assert (permuted[0], headline.permutation_p) == pytest.approx(
+        (by_repeat[0][0], np.mean(permuted >= permuted[0])), abs=0.01
+    )
     assert (tmp_path / "exp/report/label-roc.pdf").is_file()
 
     corpus.to_csv(tmp_path / "files.csv", index=False)

@@ -95,10 +95,11 @@ def test_short_clips_and_silence_give_finite_features(models, rng, name):
         "encoder_model": models / "whisper",
         "tempo_model": models / "wav2vec2",
         "text_model": models / "bert",
+        "reading_model": models / "wav2vec2",
     }
     extractor = kind(options_of(kind.options_type, **folders))
     for samples in np.zeros(1), np.zeros(20000), rng.normal(0, 0.1, 300), np.ones(5000):
-        features = extractor.extract(clip(samples, ""))["feats"]
+        features = extractor.extract(clip(samples, "a bad day" if name == "reading" else ""))["feats"]
         assert features.size and np.isfinite(features).all()
 
 

@@ -14,8 +14,7 @@ from paraling.experiment.step import Step
 from paraling.experiment.system_files import SystemFiles
 from paraling.formats.archive import Archive
 from paraling.formats.tables import write_lines
-from paraling.learners.fusion import FusionOptions, held_out_fusion, save_fusion
-from paraling.learners.registry import learner_of
+from paraling.learners.fusion import FUSIONS, FusionOptions, held_out_fusion, save_fusion
 from paraling.model.store import FUSION, GLOBAL
 
 
@@ -26,10 +25,10 @@ def _fuse(name: str, members: list[SystemFiles], target: str, fold: Fold, option
     cv = np.stack([archive.stack(train.utterances) for archive in archives])
     test = np.stack([Archive(member.test).stack(fold.test.utterances) for member in members])
     test = test.reshape(len(members), -1, len(train.target.outputs))  # the final fold has no test set
-    learner = learner_of(train.target)
-    evidence = learner.evidence(train.labels, train.speakers)
-    fusion = learner.fusion.fit(cv, evidence, options)
-    held_out = held_out_fusion(learner.fusion, cv, evidence, train.bands, options, np.random.default_rng(0))
+    kind = FUSIONS[type(train.target)]
+    evidence = kind.evidence_type(train.labels, train.speakers)
+    fusion = kind.fit(cv, evidence, options)
+    held_out = held_out_fusion(kind, cv, evidence, train.bands, options, np.random.default_rng(0))
     summaries = [member.summary() for member in members]
     summary = Summary(
         cv_score=train.target.score(train.labels, held_out),
