@@ -10,8 +10,8 @@ from paraling.evaluation.predictions import Difference, Estimate, Predictions
 from paraling.evaluation.screening import area_under_roc, predictive_values
 from paraling.evaluation.uncertainty import Tally, interval, paired_test, rate_limits
 from paraling.formats.markup import Rows
-from paraling.model.decision import DecisionOptions, positive_place
 from paraling.targets.classes import confusion_matrix, mean_recall
+from paraling.targets.options import DecisionOptions, positive_place
 from paraling.types import Floats, Ints
 
 

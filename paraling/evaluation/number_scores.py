@@ -12,10 +12,10 @@ from paraling.evaluation.jackknife import Jackknife
 from paraling.evaluation.predictions import Difference, Estimate, Predictions
 from paraling.evaluation.uncertainty import rate_limits
 from paraling.formats.markup import Rows
-from paraling.model.decision import DecisionOptions
 from paraling.targets import measures
 from paraling.targets.classes import confusion_matrix
 from paraling.targets.numbers import Numbers
+from paraling.targets.options import DecisionOptions
 from paraling.types import Floats
 
 MEASURES: dict[str, Callable[[Floats, Floats], float]] = {

@@ -14,9 +14,9 @@ from paraling.evaluation.pooling import FoldAnswers, Pool, Side
 from paraling.learners.fusion import FUSIONS, FusionOptions
 from paraling.learners.searches import SEARCHES
 from paraling.learners.svm import MOST_FOR_GRAM, SvmOptions
-from paraling.model.decision import DecisionOptions
 from paraling.targets.base import UNLABELLED
 from paraling.targets.kinds import Kind
+from paraling.targets.options import DecisionOptions
 from paraling.types import Bools, Floats
 
 

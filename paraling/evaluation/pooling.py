@@ -12,11 +12,12 @@ from paraling.corpus.people import belongs_to_people
 from paraling.evaluation.class_scores import ClassPredictions
 from paraling.evaluation.number_scores import NumberPredictions, RankPredictions
 from paraling.evaluation.predictions import Predictions
-from paraling.model.decision import Cutoff, DecisionOptions, PersonRule, decide, mean_by_person
+from paraling.model.decision import Cutoff, PersonRule, decide, mean_by_person
 from paraling.targets.base import UNLABELLED, Target
 from paraling.targets.classes import Classes
 from paraling.targets.kinds import Kind
 from paraling.targets.numbers import Numbers, Ranks
+from paraling.targets.options import DecisionOptions
 from paraling.types import Floats
 
 PREDICTIONS: dict[type[Target], type[Predictions]] = {

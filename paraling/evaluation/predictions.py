@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from paraling.formats.markup import Rows
-from paraling.model.decision import DecisionOptions
 from paraling.targets.base import Target, Values
+from paraling.targets.options import DecisionOptions
 from paraling.types import Floats, Ints
 
 

@@ -19,11 +19,11 @@ from paraling.experiment.layout import PERMUTATIONS, Experiment, Fold
 from paraling.experiment.options import PermutationOptions, Scope
 from paraling.experiment.system_files import SystemFiles
 from paraling.formats.archive import Archive
-from paraling.model.decision import DecisionOptions
 from paraling.model.store import FUSION, GLOBAL
 from paraling.networks.comparators import COMPARATORS
 from paraling.speakers.finder import adjusted_rand_index
 from paraling.targets.base import UNLABELLED
+from paraling.targets.options import DecisionOptions
 from paraling.types import Options
 
 PERMUTATIONS_A_SHARD = 25

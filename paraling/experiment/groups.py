@@ -24,11 +24,11 @@ from paraling.experiment.options import (
 from paraling.frames.base import FrameOptions
 from paraling.learners.fusion import FusionOptions
 from paraling.learners.svm import SvmOptions
-from paraling.model.decision import DecisionOptions
 from paraling.networks.dnn_options import DnnOptions, TeamOptions
 from paraling.settings import Settings
 from paraling.speakers.options import ClusterOptions, StandardizeOptions
 from paraling.streams.registry import STREAMS
+from paraling.targets.options import DecisionOptions
 from paraling.types import Options
 
 STREAM_GROUPS: list[type[Options]] = [Scope, TaskOptions, *(stream.options_type for stream in STREAMS.values())]

@@ -3,16 +3,15 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Self
 
 import numpy as np
-from msgspec import Meta, Struct, field
+from msgspec import Struct, field
 
 from paraling.corpus.people import person_weights
 from paraling.targets.base import Values
 from paraling.types import Bools, Floats, Ints
 
-Coverage = Annotated[float, Meta(ge=0.5, le=0.99)]
 # One-sided, that a setting beats the safe one. It is high, as several are tried and held-out speakers share training.
 CONFIDENCE = 0.99
 FEWEST_PEOPLE = 1.5  # to see how people differ

@@ -13,11 +13,12 @@ from msgspec import Meta
 from paraling.corpus.splits import speaker_groups
 from paraling.formats.state import flatten, load_state, rebuild, save_state
 from paraling.learners.calibration import calibrate, sharpening, softmax
-from paraling.learners.criteria import ClassEvidence, Coverage, Evidence, NumberEvidence
+from paraling.learners.criteria import ClassEvidence, Evidence, NumberEvidence
 from paraling.learners.scale import Scale, fit_scale
 from paraling.targets.base import Target
 from paraling.targets.classes import Classes
 from paraling.targets.numbers import Numbers, Ranks
+from paraling.targets.options import Coverage
 from paraling.types import Bools, Floats, Ints, Options
 
 MOST_WEIGHTINGS, SAMPLED_WEIGHTINGS = 2_000_000, 200_000

@@ -14,8 +14,9 @@ import numpy as np
 
 from paraling.corpus.people import person_weights
 from paraling.corpus.splits import GroupCount
-from paraling.learners.criteria import Coverage, balanced_weights
+from paraling.learners.criteria import balanced_weights
 from paraling.learners.primal import PrimalSolver
+from paraling.targets.options import Coverage
 from paraling.types import NOT_EMPTY, Count, Floats, Ints, Options, Positive
 
 MOST_FOR_GRAM = 4000  # utterances

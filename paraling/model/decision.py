@@ -3,64 +3,21 @@
 Both are fitted on the answers for training speakers while they were held out.
 """
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
 
 import numpy as np
-from msgspec import Meta
 
 from paraling.corpus.data_dir import number_by_appearance
 from paraling.corpus.people import person_weights
-from paraling.errors import UserError, some_of
-from paraling.formats.cells import column_key
 from paraling.formats.state import flatten, load_state, rebuild, save_state
 from paraling.frames.moments import group_means
-from paraling.learners.criteria import Coverage
 from paraling.learners.fusion import FUSIONS, Fusion, FusionOptions
-from paraling.settings import Names, options_of
+from paraling.settings import options_of
 from paraling.targets.base import Target, Values
-from paraling.types import Floats, Ints, Options
-
-Rate = Annotated[float, Meta(gt=0, lt=1)]
-NEGATIVE = re.compile(
-    r"0|f(alse)?|no?|neg(ative)?|absent|none|normal|typical|hc|ctr?l|(healthy_?)?controls?|healthy|(no|not|non)_.+|non.{3,}"
-)
-POSITIVE = re.compile(r"1|true|y(es)?|pos(itive)?|present|patients?|cases?")
-
-
-class DecisionOptions(Options, frozen=True):
-    positive_class: Names
-    sensitivity: Rate | Literal["balanced"]
-    prevalence: Rate | Literal["none"]
-    interval_coverage: Coverage
-
-
-def positive_place(target: Target, options: DecisionOptions) -> int:
-    """That of the class which sensitivity is about; −1 if there are not two, or if nothing says which it is."""
-    if not target.is_binary:
-        return -1
-    given = [name in options.positive_class for name in target.names]
-    positive, negative = (
-        [bool(each.fullmatch(column_key(name))) for name in target.names] for each in (POSITIVE, NEGATIVE)
-    )
-    for marks in given, positive, negative[::-1]:
-        if sum(marks) == 1:
-            return marks.index(True)
-    return -1
-
-
-def check_decisions(targets: Iterable[Target], options: DecisionOptions) -> None:
-    binary = [target for target in targets if target.is_binary]
-    if unknown := set(options.positive_class).difference(*(target.names for target in binary)):
-        raise UserError(f"--positive-class: no target of two classes has {some_of(sorted(unknown))}.")
-    if (options.sensitivity, options.prevalence) != ("balanced", "none"):
-        if not binary:
-            raise UserError("--sensitivity and --prevalence need a target of two classes.")
-        for target in (target for target in binary if positive_place(target, options) < 0):
-            raise UserError(f"Which of {' and '.join(target.names)} is the condition? Name it with --positive-class.")
+from paraling.targets.options import DecisionOptions, positive_place
+from paraling.types import Floats, Ints
 
 
 @dataclass(frozen=True)

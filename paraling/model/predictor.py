@@ -18,16 +18,7 @@ from paraling.formats.samples import SAMPLE_RATE
 from paraling.frames.base import Clip, batches
 from paraling.learners.fusion import Fusion, load_fusion
 from paraling.model.classifier import StreamClassifier
-from paraling.model.decision import (
-    Cutoff,
-    Decision,
-    DecisionOptions,
-    PersonRule,
-    at_prevalence,
-    decide,
-    mean_by_person,
-    positive_place,
-)
+from paraling.model.decision import Cutoff, Decision, PersonRule, at_prevalence, decide, mean_by_person
 from paraling.model.store import DECISION, FUSION, GLOBAL, read_manifest
 from paraling.model.streams import Reader, load_stream, views_of
 from paraling.settings import options_of
@@ -36,6 +27,7 @@ from paraling.speakers.model import SpeakerModel
 from paraling.speakers.voices import Voices
 from paraling.streams.base import Source, Stream
 from paraling.targets.kinds import KINDS
+from paraling.targets.options import DecisionOptions, positive_place
 from paraling.types import Floats
 
 BATCH = 32

@@ -7,9 +7,9 @@ from sklearn.metrics import roc_auc_score
 from helpers import answered
 from paraling.evaluation.predictions import Estimate
 from paraling.evaluation.screening import area_under_roc, predictive_values
-from paraling.model.decision import DecisionOptions
 from paraling.settings import options_of
 from paraling.targets.classes import Classes
+from paraling.targets.options import DecisionOptions
 
 
 def test_a_worked_example_with_an_absent_class_and_an_unlabelled_utterance():

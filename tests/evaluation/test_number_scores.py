@@ -4,9 +4,9 @@ from scipy.stats import pearsonr, spearmanr
 from sklearn.metrics import cohen_kappa_score, mean_absolute_error, root_mean_squared_error
 
 from helpers import answered
-from paraling.model.decision import DecisionOptions
 from paraling.settings import options_of
 from paraling.targets.numbers import Numbers, Ranks
+from paraling.targets.options import DecisionOptions
 
 OPTIONS = options_of(DecisionOptions)
 

@@ -7,10 +7,11 @@ from paraling.evaluation.permutation import FoldVectors, Permutations, Study, in
 from paraling.evaluation.pooling import Side, are_of_people
 from paraling.learners.fusion import FusionOptions
 from paraling.learners.svm import SvmOptions
-from paraling.model.decision import Cutoff, DecisionOptions, decide, mean_by_person, positive_place
+from paraling.model.decision import Cutoff, decide, mean_by_person
 from paraling.settings import options_of
 from paraling.targets.classes import Classes
 from paraling.targets.kinds import Kind
+from paraling.targets.options import DecisionOptions, positive_place
 
 
 def test_each_task_of_a_person_counts_once():

@@ -31,10 +31,11 @@ from paraling.experiment.system_files import SystemFiles
 from paraling.formats.tables import read_lines
 from paraling.learners.fusion import load_fusion
 from paraling.model.classifier import StreamClassifier
-from paraling.model.decision import Decision, DecisionOptions, positive_place
+from paraling.model.decision import Decision
 from paraling.model.store import DECISION, FORMAT_VERSION, FUSION, GLOBAL, Manifest, write_manifest
 from paraling.model.streams import licences_of, save_stream
 from paraling.speakers.model import SpeakerModel
+from paraling.targets.options import DecisionOptions, positive_place
 from paraling.version import __version__
 
 CORPUS_LIMIT = "The licence of the training corpus applies, and the model holds statistics of its recordings."

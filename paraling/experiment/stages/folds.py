@@ -31,12 +31,12 @@ from paraling.experiment.layout import FOLD_NAME, Experiment
 from paraling.experiment.options import PermutationOptions, Scope
 from paraling.experiment.step import Step
 from paraling.formats.tables import read_lines, write_lines, write_table
-from paraling.model.decision import DecisionOptions, check_decisions
 from paraling.speakers.options import StandardizeOptions
 from paraling.speakers.standardize import refuse_ruinous_standardisation
 from paraling.streams.registry import linear_streams
 from paraling.targets.base import UNLABELLED
 from paraling.targets.kinds import Kind
+from paraling.targets.options import DecisionOptions, check_decisions
 
 MEASURED = {"utt2dur": "seconds", "utt2checksum": "checksum"}
 

@@ -18,10 +18,10 @@ from paraling.experiment.step import Step, archive_files
 from paraling.formats.archive import Archive
 from paraling.learners.fusion import FusionOptions
 from paraling.learners.svm import SvmOptions
-from paraling.model.decision import DecisionOptions
 from paraling.speakers.options import StandardizeOptions
 from paraling.speakers.standardize import Standardizer
 from paraling.streams.registry import linear_streams
+from paraling.targets.options import DecisionOptions
 
 GROUPS = StandardizeOptions, SvmOptions, FusionOptions, DecisionOptions, Seed
 

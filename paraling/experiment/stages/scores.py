@@ -18,10 +18,10 @@ from paraling.experiment.outdated import clear_outdated
 from paraling.experiment.step import Step
 from paraling.formats.markup import arff_predictions
 from paraling.formats.tables import read_lines, write_csv, write_lines
-from paraling.model.decision import DecisionOptions, check_decisions
 from paraling.model.store import FUSION, GLOBAL
 from paraling.speakers.options import StandardizeOptions
 from paraling.targets.base import Target
+from paraling.targets.options import DecisionOptions, check_decisions
 
 
 def _write_submission(path: Path, rows: list[list[str]], target: Target, options: OutputOptions) -> None:
