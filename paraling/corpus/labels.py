@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Literal
 
 from paraling.corpus.data_dir import RESERVED_NAMES, Tables
-from paraling.corpus.raters import USUAL_RULE, can_combine, combine, rater_columns, rater_patterns
+from paraling.corpus.raters import RULES, combine, rater_columns, rater_patterns
 from paraling.corpus.spellings import mended
 from paraling.errors import Problem, UserError, some_of
 from paraling.formats.cells import is_number, parse_number
@@ -138,11 +138,10 @@ def _from_raters(name: str, mark: str, tables: Tables, columns: list[str], optio
     if not mark and are_numbers and options.combine_raters != "vote":
         mark = Numbers.kind
     kind = Kind.of(mark, cells, options.rank_order)
-    rule = USUAL_RULE[kind.name] if options.combine_raters == "auto" else options.combine_raters
-    if not can_combine(kind, rule):
-        raise UserError(
-            f"--combine-raters: a {rule} gives no {kind.name} target, as {name} is. Try {USUAL_RULE[kind.name]}."
-        )
+    rules = RULES[kind.name]
+    rule = rules[0] if options.combine_raters == "auto" else options.combine_raters
+    if rule not in rules:
+        raise UserError(f"--combine-raters: a {rule} gives no {kind.name} target, as {name} is. Try {rules[0]}.")
     labels = Labels(name, kind, rule=rule)
     spelling = mended(cells, are_words=True) | dict.fromkeys(("NA", "nan", "NaN", "N/A", "#N/A"), UNLABELLED)
     for column, table in ratings.items():

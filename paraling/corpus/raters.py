@@ -12,7 +12,8 @@ from paraling.targets.classes import Classes
 from paraling.targets.kinds import Kind
 from paraling.targets.numbers import Numbers, Ranks, spell_number
 
-USUAL_RULE = {Classes.kind: "vote", Ranks.kind: "median", Numbers.kind: "mean"}
+# The usual one comes first. A mean of ranks is no rank, and classes have no median.
+RULES = {Classes.kind: ("vote",), Ranks.kind: ("median", "vote"), Numbers.kind: ("mean", "median", "vote")}
 
 
 def rater_patterns(specs: Sequence[str], targets: Sequence[str]) -> dict[str, list[str]]:
@@ -36,11 +37,6 @@ def rater_columns(patterns: Sequence[str], columns: Sequence[str]) -> list[str]:
     if len(set(found)) < 2:
         raise UserError(f"--raters: {found[0]} is one rater's column. Name two or more, as in rater_*.")
     return sorted(set(found))
-
-
-def can_combine(kind: Kind, rule: str) -> bool:
-    """A mean of ranks is no rank, and classes have no median."""
-    return list(USUAL_RULE.values()).index(rule) <= list(USUAL_RULE).index(kind.name)
 
 
 def combine(ratings: Sequence[str], kind: Kind, rule: str) -> str:

@@ -10,12 +10,17 @@ MOST_GROUPS = 100  # more speakers are left out several at a time
 Statistic = Callable[[Bools], float]  # of the rows that are kept
 
 
+def effective_people(sizes: Ints) -> float:
+    """How many speakers of equal weight those with these numbers of rows are worth (Kish)."""
+    return float(sizes.sum() ** 2 / np.square(sizes).sum())
+
+
 class Jackknife:
     def __init__(self, speakers: Ints) -> None:
         self.groups = speakers % MOST_GROUPS
         sizes = np.bincount(self.groups)
         self.count = len(sizes)
-        self.people = float(sizes.sum() ** 2 / np.square(sizes).sum())  # of equal weight (Kish)
+        self.people = effective_people(sizes)
 
     def replicates(self, statistic: Statistic) -> Floats:
         return np.array([statistic(self.groups != group) for group in range(self.count)])

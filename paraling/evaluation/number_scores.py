@@ -24,7 +24,9 @@ MEASURES: dict[str, Callable[[Floats, Floats], float]] = {
     "ccc": measures.ccc,
     "mae": measures.mae,
     "rmse": measures.rmse,
+    "kappa": measures.ccc,
 }
+OF_ANY_NUMBER = ("pearson", "spearman", "ccc", "mae", "rmse")
 FEWEST_SPEAKERS = 4  # for an interval: leaving one out must leave a correlation that can vary
 MOST_TABULATED = 20  # ranks
 
@@ -45,22 +47,19 @@ class NumberPredictions(Predictions):
         """The truth and the predictions, as that measure takes them."""
         return self.target.quantities(self.scored.truth), self.target.quantities(self.scored.predicted)
 
-    def _measure(self, metric: str) -> Callable[[Floats, Floats], float]:
-        return MEASURES[metric]
-
     @cached_property
     def _jackknife(self) -> Jackknife:
         return Jackknife(self.scored.speaker_numbers)
 
     def _replicates(self, metric: str) -> Floats:
-        measure, (truth, guesses) = self._measure(metric), self._pair(metric)
+        measure, (truth, guesses) = MEASURES[metric], self._pair(metric)
         return self._jackknife.replicates(lambda keep: measure(truth[keep], guesses[keep]))
 
     def _estimate(self, metric: str) -> Estimate:
         """The interval is found for the logarithm of an error, and for Fisher's z of a correlation."""
         if not self.labelled:
             return Estimate()
-        measure, (truth, guesses) = self._measure(metric), self._pair(metric)
+        measure, (truth, guesses) = MEASURES[metric], self._pair(metric)
         value, is_error = measure(truth, guesses), metric in ON_THE_SCALE
         baseline = measure(truth, self.target.quantities(self.scored.baseline)) if is_error else 0
         if self.labelled_speakers < FEWEST_SPEAKERS:
@@ -77,7 +76,7 @@ class NumberPredictions(Predictions):
 
     @property
     def score(self) -> float:
-        return self._measure(self.target.metric)(*self._pair(self.target.metric)) if self.labelled else np.nan
+        return MEASURES[self.target.metric](*self._pair(self.target.metric)) if self.labelled else np.nan
 
     @cached_property
     def headline(self) -> Estimate:
@@ -93,7 +92,7 @@ class NumberPredictions(Predictions):
         return Estimate(float(inside.mean()), *rate_limits(inside, self.scored.speaker_numbers))
 
     def measures(self, options: DecisionOptions) -> dict[str, Estimate]:
-        others = {name: self._estimate(name) for name in MEASURES if name != self.target.metric}
+        others = {name: self._estimate(name) for name in OF_ANY_NUMBER if name != self.target.metric}
         return {self.target.metric: self.headline} | others | {"coverage": self.coverage}
 
     def lead_over(self, other: Self) -> Difference:
@@ -123,9 +122,6 @@ class RankPredictions(NumberPredictions):
             return super()._pair(metric)
         places = np.unique(np.r_[self.scored.truth, self.scored.predicted], return_inverse=True)[1].astype(np.float64)
         return places[: self.labelled], places[self.labelled :]
-
-    def _measure(self, metric: str) -> Callable[[Floats, Floats], float]:
-        return measures.ccc if metric == "kappa" else MEASURES[metric]
 
     def confusion_rows(self) -> Rows:
         names = self.target.names

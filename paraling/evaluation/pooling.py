@@ -1,6 +1,6 @@
 """The folds' answers as one set of predictions: by utterance and, for a target of persons, by person."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -82,13 +82,16 @@ def by_split(folds: Sequence[FoldAnswers]) -> list[list[FoldAnswers]]:
     return splits
 
 
+def _label_by_person(sides: Iterable[Side]) -> dict[str, str]:
+    return {name: label for side in sides for name, label in zip(side.speakers, side.labels, strict=True)}
+
+
 def _person_means(target: Target, folds: Sequence[FoldAnswers]) -> tuple[Side, Floats]:
     """A row for each test speaker."""
     speakers = [name for fold in folds for name in fold.test.speakers]
     tasks = [fold.task for fold in folds for _ in fold.test.speakers]
     answers = np.concatenate([target.adopt(fold.test_answers, fold.target) for fold in folds])
-    labelled = (fold.test.labelled for fold in folds)
-    label_of = {name: label for side in labelled for name, label in zip(side.speakers, side.labels, strict=True)}
+    label_of = _label_by_person(fold.test.labelled for fold in folds)
     names = list(dict.fromkeys(speakers))
     people = Side(names, names, [label_of.get(name, UNLABELLED) for name in names])
     return people, mean_by_person(answers, number_by_appearance(speakers), tasks)
@@ -137,16 +140,13 @@ class Pool:
         """For each, its test speakers and its held-out training speakers."""
         found = []
         for split in by_split(self.folds):
-            sides = [fold.train for fold in split]
-            label_of = {name: label for side in sides for name, label in zip(side.speakers, side.labels, strict=True)}
-            own = self.kind.target(train := list(label_of.values()))
+            train = list(_label_by_person(fold.train for fold in split).values())
+            own = self.kind.target(train)
             rule = fit_person_rule(own, split, self.options)
-            test, held_out = (
-                self._part(own, people, rule(means), rule.cutoff, train)
-                for folds in (split, [fold.in_cross_validation() for fold in split])
-                for people, means in [_person_means(own, folds)]
-            )
-            found.append((test, held_out))
+            tested, tested_means = _person_means(own, split)
+            known, known_means = _person_means(own, [fold.in_cross_validation() for fold in split])
+            test = self._part(own, tested, rule(tested_means), rule.cutoff, train)
+            found.append((test, self._part(own, known, rule(known_means), rule.cutoff, train)))
         return found
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from paraling.evaluation.jackknife import Jackknife
+from paraling.evaluation.jackknife import Jackknife, effective_people
 from paraling.evaluation.predictions import Estimate
 from paraling.targets.measures import auc
 from paraling.types import Bools, Floats, Ints
@@ -26,7 +26,7 @@ def area_under_roc(is_positive: Bools, scores: Floats, speakers: Ints) -> Estima
     if is_positive.all() or not is_positive.any():
         return Estimate()
     area, sizes = auc(is_positive, scores), [np.bincount(speakers[side]) for side in (is_positive, ~is_positive)]
-    people = [float(own.sum() ** 2 / np.square(own).sum()) for own in sizes]
+    people = list(map(effective_people, sizes))
     variance, most = _variance(GRID, *(float(own.sum()) for own in sizes)), _variance(GRID, *people)
     if speakers.max() == 0:
         return Estimate(area, baseline=0.5)

@@ -51,7 +51,6 @@ def _expected(collector: Collector, target: str, own: list[Fold], system: str) -
     folds = [each for each in experiment.folds if each.task in tasks] if fold.is_final else own
     tested = collector.result(target, system, folds) if folds else None
     difference = _unlike_the_tested(experiment, fold)
-    answers = [collector.answers(target, system, each) for each in own]
     summaries = [SystemFiles(experiment.systems(target, each), system).summary() for each in own]
     if tested and tested.predictions.labelled and not difference:
         stated = tested
@@ -60,7 +59,8 @@ def _expected(collector: Collector, target: str, own: list[Fold], system: str) -
         if tested.test_speakers != "none":
             basis += f" They were standardised by {SPEAKERS_FROM[tested.test_speakers]}."
     else:
-        pool = Pool(fold.train.kind(target), [each.in_cross_validation() for each in answers], collector.options)
+        answers = [collector.answers(target, system, each).in_cross_validation() for each in own]
+        pool = Pool(fold.train.kind(target), answers, collector.options)
         stated = Result(target, system, [pool], [], summaries)
         held_out = "The development set" if fold.train.training_set(target).has_development else "Cross-validation"
         basis = f"{held_out} of this model: {pool.utterances.labelled_speakers} speakers, who also chose its settings."

@@ -116,7 +116,7 @@ def _recalls(grid: Floats, posteriors: Floats, evidence: Evidence) -> Floats:
 def _likelihoods(grid: Floats, answers: Floats, evidence: Evidence) -> Floats:
     """The log likelihood of an utterance under each weighted mean, at its best slope, if errors are normal."""
     columns = np.vstack([answers[..., 0], evidence.labels]).astype(np.float64)
-    covariance = np.atleast_2d(np.cov(columns, aweights=evidence.weights, ddof=0))
+    covariance = np.cov(columns, aweights=evidence.weights, ddof=0)
     spreads = np.sum(grid @ covariance[:-1, :-1] * grid, axis=1) * covariance[-1, -1]
     explained = np.maximum(grid @ covariance[:-1, -1], 0) ** 2 / np.maximum(spreads, 1e-300)
     return -np.log(np.maximum(1 - explained, 1e-12)) / 2

@@ -117,3 +117,6 @@ def test_a_diagnosis_is_scored_and_predicted_by_person_across_tasks(tmp_path, ro
     odds = even.probabilities["PD"] / even.probabilities["control"] / 9
     assert (printed["speaker"], printed["prediction"]) == ("voice01", even.label)
     assert float(printed["PD"]) == pytest.approx(odds / (1 + odds), abs=1e-5)
+
+    first, paths = models["take 1"], list(own.path)
+    assert first.predict_person(paths, prevalence=0.1) == first.combine(first.predict_many(paths), prevalence=0.1)
