@@ -13,6 +13,8 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
 
     commands.add_parser("run", help="take a corpus to a score, a report and a model", add_help=False)
+    commands.add_parser("evaluate", help="score a model on another labelled corpus", add_help=False)
+    commands.add_parser("onnx", help="write a model as ONNX, from samples to probabilities", add_help=False)
 
     about = "write a recipe, whose run.sh takes a corpus to a score, a report and a model"
     new = commands.add_parser("new", help=about, description=about)
@@ -56,7 +58,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
-    args = build_parser().parse_args(sys.argv[1:2] if sys.argv[1:2] == ["run"] else None)  # `run` has its own parser
+    has_own_parser = sys.argv[1:2] in (["run"], ["evaluate"], ["onnx"])
+    args = build_parser().parse_args(sys.argv[1:2] if has_own_parser else None)
     from paraling_cli.failures import plain_failures
 
     with plain_failures("paraling"):
@@ -64,6 +67,14 @@ def main() -> None:
             from paraling_cli.recipe import run_command
 
             run_command(sys.argv[2:])
+        elif args.command == "evaluate":
+            from paraling_cli.evaluate import evaluate_command
+
+            evaluate_command(sys.argv[2:])
+        elif args.command == "onnx":
+            from paraling_cli.onnx import onnx_command
+
+            onnx_command(sys.argv[2:])
         elif args.command == "new":
             from paraling_cli.new_recipe import write_recipe
 

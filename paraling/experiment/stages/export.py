@@ -23,7 +23,9 @@ from paraling.experiment.outdated import model_task_name
 from paraling.experiment.stages.classifiers import TRAIN_SVM
 from paraling.experiment.stages.comparators import COMPUTE_POSTERIORS
 from paraling.experiment.stages.dnns import TRAIN_DNN
+from paraling.experiment.stages.familiarity import prepare_familiarity, write_familiarity
 from paraling.experiment.stages.fusion import FUSE
+from paraling.experiment.stages.heard import prepare_heard, write_heard
 from paraling.experiment.stages.pooling import MAKE_FITTED_FEATS
 from paraling.experiment.stages.speakers import CLUSTER_SPEAKERS
 from paraling.experiment.step import Step
@@ -85,6 +87,8 @@ def _write_model(experiment: Experiment, target: str, fold: Fold, caveats: list[
         licences += licences_of(streams[name], entries[name])
         if classifier:
             classifier.save(out / name / "svm.npz")
+    write_heard(experiment, target, fold, out)
+    write_familiarity(experiment, target, fold, out)
     manifest = Manifest(
         format_version=FORMAT_VERSION,
         written_by=f"paraling {__version__}",
@@ -103,11 +107,11 @@ def _write_model(experiment: Experiment, target: str, fold: Fold, caveats: list[
     write_manifest(out, manifest)
 
 
-def _model_task(experiment: Experiment, target: str, fold: Fold, caveats: list[str]) -> Task:
+def _model_task(experiment: Experiment, target: str, fold: Fold, caveats: list[str], of_audio: list[Path]) -> Task:
     systems, streams = experiment.systems(target, fold), experiment.fused_in(fold)
     inputs = [systems / f"{name}.npz" for name in (FUSION, FUSION + GLOBAL, *streams)]
     inputs += [*_speaker_files(experiment, fold), *fold.train.training_files(target)]
-    inputs += expectation_files(experiment, target, fold)
+    inputs += [*expectation_files(experiment, target, fold), *of_audio]
     make = partial(_write_model, experiment, target, fold, caveats)
     within = model_folder(fold.task).as_posix()
     return Task(
@@ -164,7 +168,10 @@ def export_models(experiment: Experiment, runner: Runner) -> None:
         folds = _fit_on_everything(experiment, runner)
     elif not (folds := experiment.test_folds[source - 1 : source]):
         raise UserError(f"--export-from: there is no fold {source}.")
-    tasks = [_model_task(experiment, target, fold, caveats) for target in experiment.targets for fold in folds]
+    of_audio = [*prepare_heard(experiment, runner, folds), *prepare_familiarity(experiment, runner, folds)]
+    tasks = [
+        _model_task(experiment, target, fold, caveats, of_audio) for target in experiment.targets for fold in folds
+    ]
     for path in (path for task in tasks for path in task.inputs):
         runner.require(Path(path))
     _refuse_other_options(experiment, runner)
