@@ -54,10 +54,12 @@ class TrainingSet:
         """Each one's class, or range of values."""
         return self.target.band_of(self.labels)
 
+    def rows(self, places: Ints) -> "TrainingSet":
+        utterances, speakers = [self.utterances[at] for at in places], number_by_appearance(self.speakers[places])
+        return TrainingSet(utterances, speakers, self.labels[places], self.development[places], self.target)
+
     def subset(self, keep: Bools) -> "TrainingSet":
-        utterances = [utterance for utterance, kept in zip(self.utterances, keep, strict=True) if kept]
-        speakers = number_by_appearance(self.speakers[keep])
-        return TrainingSet(utterances, speakers, self.labels[keep], self.development[keep], self.target)
+        return self.rows(np.flatnonzero(keep))
 
     def among(self, utterances: Container[str]) -> "TrainingSet":
         return self.subset(np.array([utterance in utterances for utterance in self.utterances]))

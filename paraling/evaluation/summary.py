@@ -17,6 +17,7 @@ class Summary(msgspec.Struct):
     weights: dict[str, float] = {}
     by_speaker: float | None = None  # the share of the test set that was standardised so; None if it is not recorded
     by_conditions: float = 0  # and the share that was first standardised as one group of foreign conditions
+    degradations: list[str] | None = None  # the kinds of copy that it kept; None if it was offered none
 
     @property
     def share_by_speaker(self) -> float:

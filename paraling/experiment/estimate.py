@@ -16,6 +16,7 @@ def minutes_to_run(experiment: Experiment, hours: float, utterances: int, folds:
     streams, dnn = experiment.streams.values(), experiment.settings[DnnOptions]
     once = hours * sum(FRAMES[kind].cost for kind in experiment.needed_frames())
     once += hours * sum(extractor.cost for stream in streams for extractor in stream.extractors().values())
+    once *= 1 + len(experiment.copies)
     poolings = [pooling for stream in streams for pooling in stream.poolings(Places(Path(), Path(), Path()))]
     a_target = SVM_AN_UTTERANCE * utterances * sum(1 + len(stream.sizes()) for stream in streams)
     an_epoch = hours * FRAMES_AN_HOUR / 2 / dnn.dnn_batch_size

@@ -3,7 +3,8 @@
 import os
 import re
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from itertools import product
 from pathlib import Path
 
 import msgspec
@@ -18,9 +19,11 @@ from paraling.experiment.layout import Experiment
 from paraling.experiment.options import StoreOptions
 from paraling.experiment.shards import clips_of
 from paraling.experiment.store import FINGERPRINT, Store, audio_key
+from paraling.experiment.variants import DegradedVariant, Variant
 from paraling.formats.tables import read_table
 from paraling.frames.base import Clip, Extractor
 from paraling.networks.pretrained import Pins
+from paraling.streams.base import of_copy
 from paraling.targets.base import UNLABELLED
 
 
@@ -71,7 +74,7 @@ def _discard_all_but(store: Store, folder: Path) -> None:
                 discard(path)
 
 
-def _index_task(data: DataDir, extractor: Extractor, store: Store, folder: Path) -> Task:
+def _index_task(data: DataDir, extractor: Extractor, store: Store, folder: Path, variant: Variant) -> Task:
     tables = ["utt2checksum", "text"] if extractor.reads_text else ["utt2checksum"]
     place = store.folder.name if store.folder.parent == folder.absolute() else store.folder  # our own may move
     return Task(
@@ -79,11 +82,11 @@ def _index_task(data: DataDir, extractor: Extractor, store: Store, folder: Path)
         "index",
         store.write_index,
         [*store.files(), *data.audio_files(), *(data.path / name for name in tables if data.has(name))],
-        [extractor.options],
+        [extractor.options, *variant.options],
         details=digest_of([os.fsencode(place), store.keys]),
         unused=extractor.own_options(),
-        sources=extractor.files(),
-        code=[extractor],
+        sources=[*extractor.files(), *variant.files],
+        code=[extractor, *variant.code],
     )
 
 
@@ -91,28 +94,38 @@ def _key(audio: str, identity: object) -> str:
     return audio if identity is None else digest_of([audio, identity])
 
 
-def extract(experiment: Experiment, runner: Runner, title: str, extractors: Mapping[str, Extractor]) -> None:
+def extract(
+    experiment: Experiment, runner: Runner, title: str, extractors: Mapping[str, Extractor], copied: Container[str] = ()
+) -> None:
+    """Those that are `copied` also run on the degraded copies."""
     if not extractors:
         return
     data, pins = experiment.corpus, experiment.pins()
     shared = experiment.settings[StoreOptions].feature_store
     clips = {reads: _clips(runner, data, reads) for reads in {each.reads_text for each in extractors.values()}}
     audio = {clip.key: audio_key(clip.source, runner.digests) for clip in next(iter(clips.values()))}
+    variants = [Variant()]
+    if any(name in copied for name in extractors):
+        variants += [DegradedVariant(copy, data, experiment.settings, runner.digests) for copy in experiment.copies]
     stores = {}
-    for name, extractor in extractors.items():
-        folder, own = experiment.feats / name, clips[extractor.reads_text]
+    for (name, extractor), variant in product(extractors.items(), variants):
+        if variant.number and name not in copied:
+            continue
+        folder = of_copy(experiment.feats, variant.number) / name
         if inside := [file for file in extractor.files() if file.resolve().parent == folder.resolve()]:
             raise UserError(f"`{name}` reads {some_of(inside)}, and writes its own files there. Move yours elsewhere.")
-        keys = {clip.key: _key(audio[clip.key], extractor.identity(clip)) for clip in own}
+        own = list(map(variant.of, clips[extractor.reads_text]))
+        keys = {clip.key: _key(_key(audio[clip.key], variant.identity(clip)), extractor.identity(clip)) for clip in own}
         root, owner = (Path(shared), digest_of(os.fsencode(folder.absolute()))) if shared else (folder, "")
-        stores[name] = Store(root, _settled(extractor, own, pins), own, keys, runner.digests, owner)
+        stores[folder, variant] = Store(root, _settled(extractor, own, pins), own, keys, runner.digests, owner)
     title = f"{title} ({', '.join(extractors)})"
     if runner.run(title, [task for store in stores.values() for task in store.tasks()]):
         for store in stores.values():
             store.refresh()
     else:
         runner.say(f"  {title}: up to date")
-    for name, store in stores.items():
-        _discard_all_but(store, experiment.feats / name)
-    indices = [_index_task(data, extractors[name], store, experiment.feats / name) for name, store in stores.items()]
+    indices = []
+    for (folder, variant), store in stores.items():
+        _discard_all_but(store, folder)
+        indices.append(_index_task(data, extractors[folder.name], store, folder, variant))
     runner.run("index", indices, here=True, quiet=True)

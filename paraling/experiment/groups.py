@@ -22,6 +22,7 @@ from paraling.experiment.options import (
     TaskOptions,
 )
 from paraling.frames.base import FrameOptions
+from paraling.frames.copies import AugmentOptions
 from paraling.learners.fusion import FusionOptions
 from paraling.learners.svm import SvmOptions
 from paraling.networks.dnn_options import DnnOptions, TeamOptions
@@ -31,7 +32,12 @@ from paraling.streams.registry import STREAMS
 from paraling.targets.options import DecisionOptions
 from paraling.types import Options
 
-STREAM_GROUPS: list[type[Options]] = [Scope, TaskOptions, *(stream.options_type for stream in STREAMS.values())]
+STREAM_GROUPS: list[type[Options]] = [
+    Scope,
+    TaskOptions,
+    AugmentOptions,
+    *(stream.options_type for stream in STREAMS.values()),
+]
 # By the first stage whose outputs depend on them.
 GROUPS_OF_STAGE: dict[int, list[type[Options]]] = {
     1: [Scope, TargetOptions, ImportOptions, RepairOptions, AuditOptions, FoldOptions],

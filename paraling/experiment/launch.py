@@ -18,6 +18,7 @@ from paraling.experiment.layout import Experiment, refuse_written_corpus
 from paraling.experiment.memory import Call, recall, remember
 from paraling.experiment.options import Scope
 from paraling.frames.base import require_packages
+from paraling.frames.copies import AugmentOptions
 from paraling.frames.registry import frame_extractor
 from paraling.settings import Settings, path_options
 
@@ -55,7 +56,7 @@ def with_absolute_paths(settings: Settings) -> Settings:
 def check_options(experiment: Experiment) -> None:
     for group in ALL_GROUPS:
         experiment.settings[group]
-    _ = experiment.unrated_targets
+    _ = experiment.unrated_targets, experiment.settings[AugmentOptions].degrader()
     require_packages([*experiment.streams.values(), *map(frame_extractor, experiment.needed_frames())])
 
 

@@ -13,13 +13,14 @@ from paraling.corpus.raters import rater_patterns
 from paraling.errors import UserError, some_of
 from paraling.experiment.options import ExportOptions, Scope, TaskOptions
 from paraling.formats.tables import read_table, read_text
+from paraling.frames.copies import AugmentOptions
 from paraling.frames.registry import FRAMES
 from paraling.model.streams import views_of
 from paraling.networks.dnn_options import EnsembleOptions
 from paraling.networks.pretrained import Pins
 from paraling.settings import Settings
 from paraling.speakers.options import ClusterOptions, StandardizeOptions
-from paraling.streams.base import Places, Source, Stream
+from paraling.streams.base import Places, Source, Stream, of_copy
 from paraling.streams.registry import streams_named
 from paraling.targets.kinds import marks_of
 
@@ -129,6 +130,14 @@ class Experiment:
         return kinds | {"mfcc"} if self.uses_glr else kinds
 
     @cached_property
+    def copies(self) -> range:
+        """The numbers of each utterance's degraded copies. Features that the user supplies can have none."""
+        takes_audio = all(stream.takes_new_audio() for stream in self.streams.values())
+        if not takes_audio or not (self.data / "folds").is_file():
+            return range(0)
+        return range(1, 1 + self.settings[AugmentOptions].count(len(self.all_folds[0].train.utterances)))
+
+    @cached_property
     def all_folds(self) -> list[Fold]:
         if not (self.data / "folds").is_file():
             raise UserError(f"There is no {self.data / 'folds'}. Run the earlier stages first.")
@@ -187,8 +196,8 @@ class Experiment:
             for ensemble in {each for stream in self.fused_in(fold).values() for each in stream.ensembles()}
         ]
 
-    def features(self, source: Source) -> Path:
-        return source.within(self.feats)
+    def features(self, source: Source, copy: int = 0) -> Path:
+        return source.within(of_copy(self.feats, copy))
 
     def pins(self) -> Pins:
         return Pins(self.feats / "commits.json")

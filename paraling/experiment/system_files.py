@@ -11,6 +11,10 @@ from paraling.formats.archive import write_archive
 from paraling.types import Floats
 
 
+def degraded_key(kind: str, utterance: str) -> str:
+    return f"{kind}-{utterance}"
+
+
 @dataclass(frozen=True)
 class SystemFiles:
     folder: Path
@@ -25,14 +29,17 @@ class SystemFiles:
         return self.folder / f"{self.name}.cv.scp"
 
     @property
+    def degraded(self) -> Path:
+        """The answers for the test set's degraded copies, if there are any and it judges utterances alone."""
+        return self.folder / f"{self.name}.degraded.scp"
+
+    @property
     def json(self) -> Path:
         return self.folder / f"{self.name}.json"
 
     def all(self) -> list[Path]:
-        return [
-            self.json,
-            *(scp.with_suffix(suffix) for scp in (self.test, self.cv) for suffix in (".scp", ".ark")),
-        ]
+        scps = self.test, self.cv, *filter(Path.is_file, [self.degraded])
+        return [self.json, *(scp.with_suffix(suffix) for scp in scps for suffix in (".scp", ".ark"))]
 
     def summary(self) -> Summary:
         return msgspec.json.decode(self.json.read_bytes(), type=Summary)

@@ -7,6 +7,8 @@ from paraling.frames.spectral import HOP
 from paraling.types import Floats
 
 TRIM_RANGE = 35  # dB below the loudest 50 ms
+FLOOR_QUANTILE, ABOVE_FLOOR = 0.15, 8  # the noise floor among the levels, and the dB above it that are still noise
+STEADY_RANGE = 12  # dB; a recording that varies less, such as a held vowel, shows no floor
 MARGIN_FRAMES = 12
 SHORTEST_PIECE = SAMPLE_RATE // 10
 
@@ -18,9 +20,14 @@ def frame_levels(samples: Floats, smoothing: int) -> Floats:
     return np.convolve(np.pad(levels, smoothing // 2, mode="edge"), np.ones(smoothing) / smoothing, "valid")
 
 
-def trim_silence(samples: Floats) -> Floats:
+def trim_silence(samples: Floats, and_noise: bool = True) -> Floats:
+    """Without the quiet before and after. In noise nothing is quiet, so what stays near the noise floor goes too."""
     levels = frame_levels(samples, 5)
-    loud = np.flatnonzero(levels > levels.max() - TRIM_RANGE)
+    loudest, floor = levels.max(), np.quantile(levels, FLOOR_QUANTILE)
+    threshold = loudest - TRIM_RANGE
+    if and_noise and loudest - floor > STEADY_RANGE:
+        threshold = max(threshold, floor + min(ABOVE_FLOOR, (loudest - floor) / 2))
+    loud = np.flatnonzero(levels > threshold)
     return samples[max(0, loud[0] - MARGIN_FRAMES) * HOP : (loud[-1] + 1 + MARGIN_FRAMES) * HOP]
 
 

@@ -1,15 +1,17 @@
 """A stream's predictors: one for utterances judged alone and, where it helps, one for speakers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 
+import msgspec
 import numpy as np
 
 from paraling.corpus.data_dir import TrainingSet
 from paraling.corpus.people import share_between_speakers
 from paraling.corpus.splits import held_out_masks
 from paraling.learners.criteria import Point
-from paraling.learners.searches import SEARCHES, AnyPredictor
+from paraling.learners.robust import Copies, Robust, RobustTraining, blend
+from paraling.learners.searches import SEARCHES, TALLIES, AnyPredictor
 from paraling.learners.selection import Trial
 from paraling.learners.svm import SvmOptions
 from paraling.learners.trust import Trust
@@ -42,6 +44,7 @@ class System:
     trust: Trust
     adapts: bool = False  # to foreign conditions, which presumes that their speakers cover the classes
     plain: bool = False  # true speakers who cover the classes need no shrinkage, which guards against the opposite
+    robust: Robust | None = None
 
     def judge(self, vectors: Floats, voices: Voices | None = None) -> Judgement:
         """Without `voices`, each utterance is judged alone."""
@@ -53,17 +56,15 @@ class System:
             voices = replace(voices, conditions=(conditions := Conditions(conditions.groups, foreign)))
             vectors = self.standardizer.adapted(vectors, conditions)
         alone = self.alone.answers(scaled := self.standardizer.globally(vectors))
+        if self.robust:
+            alone = self.robust.answers(scaled, alone)
         if voices is None or self.by_speaker is None or not len(vectors):
             return Judgement(alone, unused, foreign)
         trust, even = self.trust(self.alone.shares(alone), voices)
         if foreign.any():  # a foreign group has been standardised as if it were one speaker
-            alone = _blend(alone, self.by_speaker.answers(scaled), foreign)
+            alone = blend(alone, self.by_speaker.answers(scaled), foreign)
         scaled = self.standardizer.by_speaker(vectors, voices.speakers, shrinkage=1 - self.plain * even)
-        return Judgement(_blend(alone, self.by_speaker.answers(scaled), trust), trust, foreign)
-
-
-def _blend(alone: Floats, by_speaker: Floats, trust: Floats) -> Floats:
-    return alone + trust[:, None] * (by_speaker - alone)
+        return Judgement(blend(alone, self.by_speaker.answers(scaled), trust), trust, foreign)
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class Validation:
     answers: Floats
     chosen: list[Point]  # for utterances alone, then for speakers if that was chosen
     tried: list[Point]
+    degradations: list[str]  # the kinds of copy that were kept
 
 
 @dataclass(frozen=True)
@@ -95,11 +97,12 @@ class _Training:
         svm: SvmOptions,
         seed: int,
         leanings: Floats | None,
+        is_tallied: bool,
     ) -> None:
         self.train, self.standardize, self.svm, self.seed, self.leanings = train, standardize, svm, seed, leanings
         self.held_out = held_out_masks(train, svm.inner_folds, np.random.default_rng(seed))
         self.scored = np.any(self.held_out, axis=0)
-        self.learner = SEARCHES[type(train.target)]
+        self.learner = (TALLIES if is_tallied else SEARCHES)[type(train.target)]
         self.evidence = self.learner.evidence_type(train.labels[self.scored], train.speakers[self.scored])
         self.share = share_between_speakers(train.speakers, train.labels)
         self.plain = found_speakers is None and self.share <= HARMLESS_SHARE
@@ -145,6 +148,12 @@ class _Training:
     def under(self, kind: str, sized: _Candidate) -> _Candidate:
         return sized if kind == self.deciding else self.search(kind, sized.size, sized.vectors, sized.scaler)
 
+    def with_copies(self, alone: _Candidate, copies: Copies) -> tuple[Robust | None, Floats, list[str]]:
+        options = msgspec.structs.replace(self.svm, svm_c=(alone.trial.c,))
+        training = RobustTraining(self.learner, self.train, self.held_out, options, self.seed, self.leanings)
+        copies = replace(copies, rows=alone.scaler.globally(copies.rows))
+        return training.fit(alone.scaler.globally(alone.vectors), copies, alone.trial.answers, self.evidence)
+
 
 def train_system(
     candidates: Iterable[tuple[int, Floats]],
@@ -154,18 +163,23 @@ def train_system(
     svm: SvmOptions,
     seed: int,
     leanings: Floats | None = None,
+    is_tallied: bool = False,
+    copies_at: Callable[[int], Copies] | None = None,
 ) -> tuple[System, Validation]:
     """Choose the size among `candidates`, C and the standardisation, all on the training speakers.
 
     `found_speakers` are the training speakers as blind clustering finds them, or None if test speakers will be known.
     `auto` standardises held-out utterances by those, so that it pays for clustering errors as the test set will. To
-    save memory, the candidates' vectors may be overwritten.
+    save memory, the candidates' vectors may be overwritten. `copies_at` gives the degraded copies at a size.
     """
     refuse_ruinous_standardisation(train.speakers, train.labels, standardize, "The label")
-    training = _Training(train, found_speakers, standardize, svm, seed, leanings)
+    training = _Training(train, found_speakers, standardize, svm, seed, leanings, is_tallied)
     sized = training.choose_size(candidates)
     alone, scored = training.under("global", sized), training.scored
-    answers = alone.trial.answers
+    robust, answers, degradations = None, alone.trial.answers, list[str]()
+    if copies_at:
+        robust, answers, degradations = training.with_copies(alone, copies_at(sized.size))
+    when_alone = answers
     shares = alone.predictor.shares(answers)
     trust = Trust.fit(shares, train.speakers[scored], standardize.speaker_shrinkage)
     chosen, by_speaker = [training.point("global", sized.size, alone.trial.c, answers)], None
@@ -174,12 +188,12 @@ def train_system(
     if allowed:
         candidate = training.under("speaker", sized)
         trusted, _ = trust(shares, Voices(training.tested_speakers[scored]))
-        blended = _blend(answers, candidate.trial.answers, trusted)
+        blended = blend(answers, candidate.trial.answers, trusted)
         wins = not training.displaces(answers, blended) if harmless else training.displaces(blended, answers)
         if wins or standardize.standardize == "speaker":
             answers, by_speaker = blended, candidate.predictor
             chosen.append(training.point("speaker", sized.size, candidate.trial.c, blended))
     earned = by_speaker is not None or training.learner.presumes_speakers_help
     adapts = allowed and earned and standardize.speaker_shrinkage
-    system = System(sized.size, sized.scaler, alone.predictor, by_speaker, trust, adapts, training.plain)
-    return system, Validation(scored, alone.trial.answers, answers, chosen, training.tried)
+    system = System(sized.size, sized.scaler, alone.predictor, by_speaker, trust, adapts, training.plain, robust)
+    return system, Validation(scored, when_alone, answers, chosen, training.tried, degradations)

@@ -1,6 +1,6 @@
 """A stream's classifier. The one that is cross-validated scores the test set, is saved, and predicts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import numpy as np
 from paraling.corpus.data_dir import TrainingSet
 from paraling.formats.state import flatten, load_state, rebuild, save_state
 from paraling.frames.moments import group_means
+from paraling.learners.robust import Copies
 from paraling.learners.svm import SvmOptions
 from paraling.learners.system import Judgement, System, Validation, train_system
 from paraling.speakers.options import StandardizeOptions
@@ -23,6 +24,7 @@ class MemberData:
     train: TrainingSet
     candidates: Iterable[tuple[int, Floats]]  # the vectors at each size
     found_speakers: Ints | None  # as blind clustering finds them; None if test speakers will be known
+    copies_at: Callable[[int], Copies] | None = None  # the degraded copies at a size
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,20 @@ class StreamClassifier:
         svm: SvmOptions,
         seed: int,
         leanings: Floats | None,
+        is_tallied: bool = False,
     ) -> tuple["StreamClassifier", HeldOut]:
         systems, validations, scored = {}, [], []
         for name, data in members.items():
             systems[name], validation = train_system(
-                data.candidates, data.train, data.found_speakers, standardize, svm, seed, leanings
+                data.candidates,
+                data.train,
+                data.found_speakers,
+                standardize,
+                svm,
+                seed,
+                leanings,
+                is_tallied,
+                data.copies_at,
             )
             validations.append(validation)
             scored += np.array(data.train.utterances)[validation.scored].tolist()

@@ -23,9 +23,9 @@ NEWBOB_HALVING_GAIN = 0.005  # QuickNet's and Kaldi's rule: once an epoch gains 
 NO_FRAME = -1  # pads a batch; it also indexes the label that the loss ignores, which is the same number
 
 
-def excerpts(utterances: Iterable[Floats], frames_in_all: float) -> Iterator[Floats]:
-    """All frames or, past MOST_FRAMES, the same share of each utterance, in stretches spread over it."""
-    share, rng = MOST_FRAMES / frames_in_all, np.random.default_rng(0)
+def excerpts(utterances: Iterable[Floats], frames_in_all: float, most: int = MOST_FRAMES) -> Iterator[Floats]:
+    """All frames or, past `most`, the same share of each utterance, in stretches spread over it."""
+    share, rng = most / frames_in_all, np.random.default_rng(0)
     for frames in utterances:
         kept = []
         for stretch in np.array_split(frames, 1 + len(frames) // STRETCH_FRAMES) if share < 1 else []:

@@ -30,6 +30,11 @@ class Source(NamedTuple):
         return feats / self.extractor / f"{self.output}.scp"
 
 
+def of_copy(folder: Path, copy: int) -> Path:
+    """Where `folder` keeps the same for the degraded copies with that number. 0 stands for the originals."""
+    return folder / f"degraded{copy}" if copy else folder
+
+
 Read = Callable[[Source], list[Floats]]  # for each of some clips
 
 
@@ -44,9 +49,15 @@ class Places:
     def of(self, source: Source) -> Path:
         return source.within(self.feats)
 
+    def of_copy(self, copy: int) -> "Places":
+        return Places(*(of_copy(folder, copy) for folder in (self.feats, self.shared, self.own)))
+
     @property
     def dnn(self) -> Path:
         return self.own / "dnn"
+
+    def cross_dnn(self, stream: str) -> Path:
+        return self.own / stream / "dnn"
 
 
 @dataclass(frozen=True)
@@ -74,6 +85,9 @@ class Stream(Configured, ABC):
     size_option: ClassVar[str] = ""  # the option that lists the sizes
     reads_text: ClassVar[bool] = False
     telling_columns: ClassVar[tuple[str, ...]] = ()  # those that the report draws by class
+    relies_on: ClassVar[tuple[str, ...]] = ()  # other streams, whose extractors it reads
+    learns_from: ClassVar[Source | None] = None  # frames on which stage 5 trains DNNs for it alone
+    is_tallied: ClassVar[bool] = False  # whether its `leanings` decide between classes, without an SVM
 
     def own_options(self) -> tuple[str, ...]:
         return (self.argument,) if "-" in self.name else ()
@@ -86,8 +100,8 @@ class Stream(Configured, ABC):
         """Its own, which stage 3 runs."""
         return {}
 
-    def copies(self) -> dict[str, Source]:
-        """By-products of stage 2, which stage 3 copies under these names."""
+    def by_products(self) -> dict[str, Source]:
+        """Outputs of stage 2, which stage 3 copies under these names."""
         return {}
 
     def views(self) -> dict[str, Source]:
@@ -177,8 +191,9 @@ class PooledStream(Stream):
     pool: Callable[[Floats], Floats]  # once it is loaded
 
     @property
-    @abstractmethod
-    def frame_kind(self) -> str: ...
+    def frame_kind(self) -> str:
+        """Those of stage 2 that it reads, if any."""
+        return ""
 
     def cost(self, size: int) -> float:
         """Seconds on one core for an hour of audio, roughly."""
@@ -193,7 +208,7 @@ class PooledStream(Stream):
         """A function from one utterance's frames to its vector."""
 
     def frames(self) -> set[str]:
-        return {self.frame_kind}
+        return {self.frame_kind} if self.frame_kind else set()
 
     def poolings(self, places: Places) -> list[Pooling]:
         frames, folder = places.of(Source(self.frame_kind)), places.shared / self.name

@@ -10,7 +10,7 @@ class Compare(Stream):
     def frames(self) -> set[str]:
         return {FUNCTIONALS.extractor}
 
-    def copies(self) -> dict[str, Source]:
+    def by_products(self) -> dict[str, Source]:
         return {self.name: FUNCTIONALS}
 
     def views(self) -> dict[str, Source]:

@@ -14,6 +14,7 @@ from paraling.streams.boaw import BagOfAudioWords
 from paraling.streams.compare import Compare
 from paraling.streams.custom import Custom
 from paraling.streams.encoder import Encoder
+from paraling.streams.encoder_pt import EncoderThresholding
 from paraling.streams.fisher import FisherVectors
 from paraling.streams.reading import Reading
 from paraling.streams.tempo.stream import Tempo
@@ -26,6 +27,7 @@ STREAMS: dict[str, type[Stream]] = {
     "boaw": BagOfAudioWords,
     "fisher": FisherVectors,
     "encoder": Encoder,
+    "encoder_pt": EncoderThresholding,
     "tempo": Tempo,
     "reading": Reading,
     "text": Text,
@@ -40,7 +42,7 @@ def kind_of(name: str) -> type[Stream]:
 
 def linear_streams(streams: Mapping[str, Stream]) -> dict[str, Stream]:
     """Those whose vectors owe nothing to the labels."""
-    return {name: stream for name, stream in streams.items() if not stream.ensembles()}
+    return {name: stream for name, stream in streams.items() if not stream.ensembles() and not stream.learns_from}
 
 
 def _name(kind: str, argument: str, taken: Collection[str]) -> str:
@@ -66,4 +68,7 @@ def streams_named(specs: Iterable[str], settings: Settings) -> dict[str, Stream]
             options = msgspec.structs.replace(options, **{STREAMS[kind].argument: argument})
             name = _name(kind, argument, streams)
         streams[name] = STREAMS[kind](options, name)
+    for name, stream in streams.items():
+        if missing := [other for other in stream.relies_on if other not in streams]:
+            raise UserError(f"--streams: `{name}` reads the frames of `{missing[0]}`, so list that too.")
     return streams

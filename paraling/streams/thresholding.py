@@ -27,10 +27,12 @@ def _threshold_count(step: float) -> int:
 
 def threshold_posteriors(posteriors: Floats, step: float) -> Floats:
     """For each class in turn and j = 1 … ⌊1/step⌋, the share of frames whose posterior is at least j·step."""
-    count = _threshold_count(step)
-    # In the posteriors' own precision, so that a stored 0.06 is at least 3 × 0.02.
-    thresholds = (step * np.arange(1, count + 1)).round(12).astype(posteriors.dtype)
-    frames, classes = posteriors.shape
+    return shares_at_or_above(posteriors, (step * np.arange(1, _threshold_count(step) + 1)).round(12))
+
+
+def shares_at_or_above(posteriors: Floats, thresholds: Floats) -> Floats:
+    thresholds = thresholds.astype(posteriors.dtype)  # so that a stored 0.06 is at least 3 × 0.02
+    (frames, classes), count = posteriors.shape, len(thresholds)
     passed = np.searchsorted(thresholds, posteriors, side="right") + (count + 1) * np.arange(classes)
     histogram = np.bincount(passed.ravel(), minlength=classes * (count + 1)).reshape(classes, count + 1)
     return ((frames - histogram.cumsum(axis=1)[:, :-1]) / frames).ravel()

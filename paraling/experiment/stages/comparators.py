@@ -8,14 +8,14 @@ import numpy as np
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import Task
 from paraling.evaluation.summary import Summary
+from paraling.experiment.groups import STREAM_GROUPS
 from paraling.experiment.layout import Experiment, Fold
-from paraling.experiment.options import Scope, TaskOptions
+from paraling.experiment.stages.cross_dnns import write_encoder_posteriors
 from paraling.experiment.stages.posteriors import write_posteriors
 from paraling.experiment.step import Step, archive_files
 from paraling.experiment.system_files import SystemFiles
 from paraling.formats.archive import Archive
 from paraling.networks.comparators import COMPARATORS
-from paraling.networks.dnn_options import EnsembleOptions
 
 
 def _write_comparators(scp: Path, target: str, fold: Fold, out: Path) -> None:
@@ -30,6 +30,7 @@ def _write_comparators(scp: Path, target: str, fold: Fold, out: Path) -> None:
 
 def compute_posteriors(experiment: Experiment, runner: Runner) -> None:
     write_posteriors(experiment, runner)
+    write_encoder_posteriors(experiment, runner)
     tasks = []
     for target, fold, _ in experiment.ensemble_runs():
         if not fold.is_final:
@@ -40,6 +41,4 @@ def compute_posteriors(experiment: Experiment, runner: Runner) -> None:
     runner.run("comparators", tasks, here=True)
 
 
-COMPUTE_POSTERIORS = Step(
-    "compute_posteriors", compute_posteriors, "data feats exp", [EnsembleOptions, Scope, TaskOptions]
-)
+COMPUTE_POSTERIORS = Step("compute_posteriors", compute_posteriors, "data feats exp", STREAM_GROUPS)

@@ -73,7 +73,8 @@ def _write_model(experiment: Experiment, target: str, fold: Fold, caveats: list[
         shutil.copyfile(path, out / path.name)
     weights = sum(load_fusion(out / f"{name}.npz").weights for name in (FUSION, FUSION + GLOBAL))
     weighted = [name for name, weight in zip(fused, np.array(weights), strict=True) if weight]
-    needed = {*weighted, *SpeakerModel.load(out).views()}
+    relied_on = [other for name in weighted for other in streams[name].relies_on]
+    needed = {*weighted, *relied_on, *SpeakerModel.load(out).views()}
 
     collector = Collector(experiment)
     for system in FUSION, FUSION + GLOBAL:
@@ -149,7 +150,7 @@ def _fit_on_everything(experiment: Experiment, runner: Runner) -> list[Fold]:
     final = replace(experiment, settings=experiment.settings.but(folds=FINAL))
     for name, stream in final.streams_for(final.folds[0]).items():
         if stream is not final.streams[name]:
-            extract(final, runner, "vectors", stream.extractors())
+            extract(final, runner, "vectors", stream.extractors(), copied=stream.extractors())
     for step in FITTING:
         step.run(final, replace(runner.caller, wants_notes=False))
     runner.forget_lineage()

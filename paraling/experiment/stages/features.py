@@ -17,11 +17,13 @@ from paraling.formats.tables import read_table
 from paraling.frames.base import Extractor, FrameOptions
 from paraling.frames.registry import FRAMES, frame_extractor
 from paraling.speakers.options import ClusterOptions, StandardizeOptions
+from paraling.streams.base import of_copy
 
 
 def make_frames(experiment: Experiment, runner: Runner) -> None:
     wanted = experiment.needed_frames() | set(experiment.settings[FrameOptions].frames)
-    extract(experiment, runner, "frames", {kind: frame_extractor(kind) for kind in FRAMES if kind in wanted})
+    copied = {kind for stream in experiment.streams.values() for kind in stream.frames()}
+    extract(experiment, runner, "frames", {kind: frame_extractor(kind) for kind in FRAMES if kind in wanted}, copied)
 
 
 def _copy(scp: Path, out: Path) -> None:
@@ -42,13 +44,16 @@ def _refuse_seen_test_audio(data: Path, name: str, extractor: Extractor) -> None
 def make_vectors(experiment: Experiment, runner: Runner) -> None:
     check_supplied_features(experiment, runner)
     for stream in experiment.streams.values():
-        for name, source in stream.copies().items():
-            scp = experiment.features(source)
-            task = Task(experiment.feats / name, "gather", partial(_copy, scp), archive_files(runner, scp))
-            runner.run(name, [task], here=True)
+        for name, source in stream.by_products().items():
+            scps = {
+                of_copy(experiment.feats, copy) / name: experiment.features(source, copy)
+                for copy in (0, *experiment.copies)
+            }
+            tasks = [Task(out, "gather", partial(_copy, scp), archive_files(runner, scp)) for out, scp in scps.items()]
+            runner.run(name, tasks, here=True)
         for name, extractor in stream.extractors().items():
             _refuse_seen_test_audio(experiment.data, name, extractor)
-        extract(experiment, runner, "vectors", stream.extractors())
+        extract(experiment, runner, "vectors", stream.extractors(), copied=stream.extractors())
 
 
 MAKE_FRAME_FEATS = Step(

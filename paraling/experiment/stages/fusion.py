@@ -12,7 +12,7 @@ from paraling.experiment.layout import Experiment, Fold
 from paraling.experiment.options import Scope, TaskOptions
 from paraling.experiment.step import Step
 from paraling.experiment.system_files import SystemFiles
-from paraling.formats.archive import Archive
+from paraling.formats.archive import Archive, write_archive
 from paraling.formats.tables import write_lines
 from paraling.learners.fusion import FUSIONS, FusionOptions, held_out_fusion, save_fusion
 from paraling.model.store import FUSION, GLOBAL
@@ -39,6 +39,9 @@ def _fuse(name: str, members: list[SystemFiles], target: str, fold: Fold, option
         by_conditions=float(fusion.weights @ [each.by_conditions for each in summaries]),
     )
     SystemFiles(out, name).write((fold.test.utterances, fusion(test)), (train.utterances, held_out), summary)
+    if all(member.degraded.is_file() for member in members) and (keys := list(Archive(members[0].degraded))):
+        degraded = fusion(np.stack([Archive(member.degraded).stack(keys) for member in members]))
+        write_archive(SystemFiles(out, name).degraded, zip(keys, degraded, strict=True))
     write_lines(out / f"{name}.classes", train.target.outputs)
     save_fusion(fusion, out / f"{name}.npz")
 

@@ -1,6 +1,7 @@
 """Stage 5's second half: frame posteriors, from the DNNs that never saw an utterance's speaker."""
 
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 from paraling.engine.runner import Runner
@@ -41,10 +42,11 @@ def _write_index(scps: list[Path], target: str, fold: Fold, out: Path) -> None:
 def write_posteriors(experiment: Experiment, runner: Runner) -> None:
     shards, indices = [], []
     files_of_frames, numbers = cache(partial(archive_files, runner)), range(1, SHARDS + 1)
-    for target, fold, ensemble in experiment.ensemble_runs():
-        dnn, labels = experiment.places(target, fold).dnn, fold.train.training_files(target)
-        frames, settled = experiment.features(Source(ensemble.dnn_frames)), ensemble.settled()
-        pairs = [dnn / "nets" / f"pair{pair}.npz" for pair in range(1, ensemble.pairs + 1)]
+    for (target, fold, ensemble), copy in product(experiment.ensemble_runs(), (0, *experiment.copies)):
+        places, labels = experiment.places(target, fold), fold.train.training_files(target)
+        dnn = places.of_copy(copy).dnn
+        frames, settled = experiment.features(Source(ensemble.dnn_frames), copy), ensemble.settled()
+        pairs = [places.dnn / "nets" / f"pair{pair}.npz" for pair in range(1, ensemble.pairs + 1)]
         inputs = [*pairs, *(pair.with_suffix(".utt2net") for pair in pairs)]
         inputs += [*fold.train.files(), *fold.test.files(), *files_of_frames(frames)]
         for name, panel in ensemble.panels().items():
