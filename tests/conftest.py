@@ -1,4 +1,5 @@
 import json
+import os
 import string
 from pathlib import Path
 
@@ -38,6 +39,12 @@ def once(tmp_path_factory, worker_id):
 @pytest.fixture(scope="session", autouse=True)
 def shared_store(once):
     SHARED_STORE[:] = "--feature-store", once("store", Path.mkdir)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def converted_models(once):
+    """Tiny models stay out of the user's cache."""
+    os.environ["HF_ASSETS_CACHE"] = str(once("assets", Path.mkdir))
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ from paraling.errors import UserError
 from paraling.frames.base import Clip, Outputs, require_packages
 from paraling.frames.registry import FRAMES, frame_extractor
 from paraling.model.store import INSIDE, StreamEntry
+from paraling.networks.compute import NetworkOptions
 from paraling.networks.pretrained import Pins, model_files
 from paraling.settings import options_of, path_options
 from paraling.streams.base import Places, Source, Stream
@@ -33,13 +34,15 @@ def save_stream(stream: Stream, places: Places, size: int, pins: Pins, model: Pa
     """A hub model is pinned to its commit. A model from a folder is copied, as its path would not travel."""
     (model / stream.name).mkdir()
     stream.save(places, size, model)
-    values = msgspec.to_builtins(stream.options)
+    commits = {name: pins(getattr(stream.options, name), fetch=False) for name in stream.pretrained()}
+    options = msgspec.structs.replace(stream.options, **commits)
+    values = msgspec.to_builtins(options)
+    if isinstance(options, NetworkOptions) and options.settled().precision == "int8":
+        values["precision"] = "int8"  # in a model, `auto` is whichever floating point suits the machine
     for name in sorted(path_options([stream.options_type])):
         if values[name] and Path(values[name]).is_dir():
             _copy_pretrained(values[name], model / stream.name / name)
             values[name] = f"{INSIDE}{stream.name}/{name}"
-        elif name in stream.pretrained():
-            values[name] = pins(values[name], fetch=False)
     return StreamEntry(values)
 
 
@@ -56,9 +59,12 @@ def load_stream(name: str, entry: StreamEntry, model: Path, device: str) -> Stre
         if str(value).startswith(INSIDE):
             values[option] = str(model / value.removeprefix(INSIDE))
     try:
-        stream = kind(msgspec.convert(values, kind.options_type), name)
+        options = msgspec.convert(values, kind.options_type)
     except msgspec.ValidationError as error:
         raise UserError(f"{model}: its options cannot be used: {error}.") from error
+    if isinstance(options, NetworkOptions) and options.precision == "auto":
+        options = options.in_floating_point()
+    stream = kind(options, name)
     require_packages([stream, *map(frame_extractor, stream.frames())])
     stream.load(model)
     return stream

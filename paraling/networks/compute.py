@@ -54,7 +54,7 @@ class DeviceOptions(Options, frozen=True):
 
 
 class NetworkOptions(DeviceOptions, frozen=True):
-    precision: Literal["auto", "float32", "bfloat16"]
+    precision: Literal["auto", "float32", "bfloat16", "int8"]
 
     def _has_bfloat16(self) -> bool:
         if not self.uses_gpu():  # without loading torch, which a step with nothing to do must not wait for
@@ -65,15 +65,18 @@ class NetworkOptions(DeviceOptions, frozen=True):
         return bool(_gpu_fault()) or torch.cuda.is_bf16_supported(including_emulation=False)
 
     def settled(self) -> Self:
-        """With `auto` decided here, so that jobs on other machines do not each decide it their own way.
+        """With `auto` decided here, so that jobs on other machines do not each decide it their own way."""
+        return self.in_floating_point()
 
-        It is bfloat16 only where the hardware has it: emulated, it is slower than float32.
+    def in_floating_point(self) -> Self:
+        """It is bfloat16 only where the hardware has it: emulated, it is slower than float32. Only Whisper's
+        encoder has int8, so for any other network that is as `auto`.
         """
-        if self.precision != "auto":
+        if self.precision in ("float32", "bfloat16"):
             return self
         return msgspec.structs.replace(self, precision="bfloat16" if self._has_bfloat16() else "float32")
 
     def torch_dtype(self) -> "torch.dtype":
         import torch
 
-        return getattr(torch, self.settled().precision)
+        return getattr(torch, self.in_floating_point().precision)

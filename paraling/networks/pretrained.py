@@ -16,6 +16,7 @@ from paraling.formats.samples import SAMPLE_RATE
 
 # For a model with only .bin weights, transformers would otherwise ask a service to convert it, in public.
 CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
+CONFIG = "config.json"
 
 
 def model_files(model: str) -> list[Path]:
@@ -23,16 +24,15 @@ def model_files(model: str) -> list[Path]:
     return sorted(path for path in Path(model).glob("*") if path.is_file()) if model else []
 
 
+def name_and_revision(model: str) -> tuple[str, str]:
+    name, _, revision = (model, "", "") if Path(model).is_dir() else model.partition("@")
+    return name, revision or "main"
+
+
 @contextmanager
-def _loading(model: str) -> Iterator[None]:
-    import transformers
+def naming_faults(model: str) -> Iterator[None]:
     from safetensors import SafetensorError
 
-    logging = transformers.logging
-    verbosity, bars, conversion = logging.get_verbosity(), logging.is_progress_bar_enabled(), os.environ.get(CONVERSION)
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    os.environ[CONVERSION] = "true"
     try:
         yield
     except (SafetensorError, pickle.UnpicklingError, EOFError, RuntimeError) as error:
@@ -44,6 +44,20 @@ def _loading(model: str) -> Iterator[None]:
         raise UserError(
             f"Could not load the model {model}: {_reason(error)} Give a hub name or a model's folder."
         ) from error
+
+
+@contextmanager
+def _loading(model: str) -> Iterator[None]:
+    import transformers
+
+    logging = transformers.logging
+    verbosity, bars, conversion = logging.get_verbosity(), logging.is_progress_bar_enabled(), os.environ.get(CONVERSION)
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    os.environ[CONVERSION] = "true"
+    try:
+        with naming_faults(model):
+            yield
     finally:  # this may be the user's own process
         logging.set_verbosity(verbosity)
         if bars:
@@ -58,9 +72,9 @@ def _reason(error: Exception) -> str:
 
 def load(loader: Any, model: str, **arguments: Any) -> Any:
     """`model` is a folder, a hub name, or `name@revision`. Its own code is never run."""
-    name, _, revision = (model, "", "") if Path(model).is_dir() else model.partition("@")
+    name, revision = name_and_revision(model)
     with _loading(model):
-        return loader.from_pretrained(name, revision=revision or "main", trust_remote_code=False, **arguments)
+        return loader.from_pretrained(name, revision=revision, trust_remote_code=False, **arguments)
 
 
 def load_weights(loader: Any, model: str, unused: tuple[str, ...] = (), **arguments: Any) -> Any:
@@ -76,19 +90,59 @@ def load_front_end(model: str) -> Any:
     from transformers import AutoFeatureExtractor
 
     front_end = load(AutoFeatureExtractor, model)
-    if front_end.sampling_rate != SAMPLE_RATE:
-        raise UserError(f"{model} takes audio at {front_end.sampling_rate} Hz. Choose a model for {SAMPLE_RATE} Hz.")
+    require_our_rate(model, front_end.sampling_rate)
     return front_end
 
 
-def _commit_of(name: str, revision: str, fetch: bool) -> str | None:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+def require_our_rate(model: str, rate: int) -> None:
+    if rate != SAMPLE_RATE:
+        raise UserError(f"{model} takes audio at {rate} Hz. Choose a model for {SAMPLE_RATE} Hz.")
 
+
+def stored_file(model: str, filename: str) -> Path | None:
+    """A model's file, if it is in its folder or in the hub's cache."""
+    if Path(model).is_dir():
+        return Path(model, filename) if Path(model, filename).is_file() else None
+    from huggingface_hub import try_to_load_from_cache
+
+    name, revision = name_and_revision(model)
+    found = try_to_load_from_cache(name, filename, revision=revision)
+    return Path(found) if isinstance(found, str) else None
+
+
+def fetch_file(model: str, filename: str) -> Path:
+    """It raises FileNotFoundError if the model has none of that name, or it is neither cached nor within reach."""
+    if found := stored_file(model, filename):
+        return found
+    if Path(model).is_dir():
+        raise FileNotFoundError(f"it has no {filename}.")
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    name, revision = name_and_revision(model)
+    try:
+        return Path(hf_hub_download(name, filename, revision=revision))
+    except RemoteEntryNotFoundError as error:
+        raise FileNotFoundError(f"it has no {filename}.") from error
+
+
+def read_json(model: str, filename: str) -> dict[str, Any]:
+    with naming_faults(model):
+        return msgspec.json.decode(fetch_file(model, filename).read_bytes(), type=dict[str, Any])
+
+
+def at_commit(model: str) -> str:
+    """A hub model as `name@commit`, so that all its files are of one version."""
+    if Path(model).is_dir():
+        return model
+    with naming_faults(model):
+        return f"{name_and_revision(model)[0]}@{fetch_file(model, CONFIG).parent.name}"
+
+
+def _commit_of(model: str, fetch: bool) -> str | None:
     with suppress(Exception):  # loading the model will say what is wrong
-        config = try_to_load_from_cache(name, "config.json", revision=revision)
-        if not isinstance(config, str) and fetch:
-            config = hf_hub_download(name, "config.json", revision=revision)
-        return Path(config).parent.name if isinstance(config, str) else None
+        config = fetch_file(model, CONFIG) if fetch else stored_file(model, CONFIG)
+        return config.parent.name if config else None
     return None
 
 
@@ -104,7 +158,7 @@ class Pins:
         name, _, revision = model.partition("@")
         if not model or Path(model).is_dir() or re.fullmatch("[0-9a-f]{40}", revision):
             return model
-        if model not in self.commits and (commit := _commit_of(name, revision or "main", fetch)):
+        if model not in self.commits and (commit := _commit_of(model, fetch)):
             self.commits[model] = commit
             write_atomically(self.path, msgspec.json.format(msgspec.json.encode(self.commits)))
         return f"{name}@{self.commits[model]}" if model in self.commits else model

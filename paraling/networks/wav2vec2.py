@@ -1,10 +1,9 @@
 """The wav2vec 2.0 family, which includes HuBERT and WavLM."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import torch
-from torch import Tensor
 from transformers import AutoModel
 
 from paraling.formats.samples import SAMPLE_RATE
@@ -14,6 +13,7 @@ from paraling.types import Floats, State
 
 class Wav2Vec2:
     longest = 20 * SAMPLE_RATE
+    batch_samples = longest
 
     def __init__(
         self, model: str, config: Any, device: torch.device, dtype: torch.dtype, loader: Any = AutoModel
@@ -31,7 +31,8 @@ class Wav2Vec2:
         values = self.normalize(piece, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_values
         return self.network(values.to(self.network.device, self.network.dtype), **arguments)
 
-    def hidden_states(self, pieces: list[Floats]) -> Iterator[Sequence[Tensor]]:
-        """For the embedding and then each layer, the frames of every piece."""
-        states = [torch.cat(self.run(piece, output_hidden_states=True).hidden_states) for piece in pieces]
-        return zip(*states, strict=True)
+    def hidden_states(self, pieces: list[Floats], layers: Collection[int]) -> Iterator[dict[int, Floats]]:
+        for piece in pieces:
+            with torch.inference_mode():
+                states = self.run(piece, output_hidden_states=True).hidden_states
+            yield {layer: states[layer][0].float().cpu().numpy() for layer in layers}

@@ -1,28 +1,41 @@
 """The mean and deviation over time of a pretrained speech encoder's hidden states."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
-from itertools import product
+from importlib.util import find_spec
+from itertools import groupby, product
+from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, Protocol, Self
 
+import msgspec
 import numpy as np
 
 from paraling.errors import UserError
-from paraling.formats.samples import SAMPLE_RATE
 from paraling.frames.base import Clip, Outputs
 from paraling.frames.silence import cut_into_pieces, trim_silence
 from paraling.networks.compute import NetworkOptions
-from paraling.networks.pretrained import load, model_files
+from paraling.networks.pretrained import CONFIG, at_commit, load, model_files, read_json
+from paraling.networks.whisper.checkpoint import open_weights, read_sizes
+from paraling.networks.whisper.integer import IntegerWhisper
 from paraling.streams.base import ExtractedStream
 from paraling.types import Count, Floats, PathText, State
 
-if TYPE_CHECKING:
-    from paraling.networks.wav2vec2 import Wav2Vec2
-    from paraling.networks.whisper import Whisper
-
-BATCH_SAMPLES = 60 * SAMPLE_RATE
 WAV2VEC2_FAMILY = ("wav2vec2", "wav2vec2-conformer", "hubert", "wavlm", "data2vec-audio", "unispeech-sat")
+
+LayerFrames = dict[int, Floats]  # time × units, 50 frames a second, by layer. Layer 0 is the input of the first.
+
+
+class Network(Protocol):
+    shape: tuple[int, int]  # layers and units
+    longest: int  # samples in a piece
+    batch_samples: int
+
+    def precomputed(self) -> State: ...
+
+    def hidden_states(self, pieces: list[Floats], layers: Collection[int]) -> Iterator[LayerFrames]:
+        """For each piece."""
 
 
 class EncoderOptions(NetworkOptions, frozen=True):
@@ -31,15 +44,35 @@ class EncoderOptions(NetworkOptions, frozen=True):
     encoder_layer_step: Count
     encoder_trim: bool
 
+    def is_whisper(self) -> bool:
+        with suppress(UserError):  # loading the model will say what is wrong
+            return read_json(self.encoder_model, CONFIG).get("model_type") == "whisper"
+        return True
 
-def batches_by_duration(pieces: list[Floats]) -> Iterator[list[Floats]]:
-    batch: list[Floats] = []
-    for piece in pieces:
-        if batch and sum(map(len, batch)) + len(piece) > BATCH_SAMPLES:
+    def uses_gpu(self) -> bool:
+        return not (self.precision == "int8" and self.is_whisper()) and super().uses_gpu()
+
+    def settled(self) -> Self:
+        if self.precision in ("auto", "int8") and not self.uses_gpu() and self.is_whisper():
+            return msgspec.structs.replace(self, precision="int8")
+        return super().settled()
+
+
+def batches_by_duration(pieces: Iterable[tuple[int, Floats]], most: int) -> Iterator[list[tuple[int, Floats]]]:
+    batch: list[tuple[int, Floats]] = []
+    for owner, piece in pieces:
+        if batch and sum(len(each) for _, each in batch) + len(piece) > most:
             yield batch
             batch = []
-        batch.append(piece)
-    yield batch
+        batch.append((owner, piece))
+    if batch:
+        yield batch
+
+
+def _sums(frames: Floats) -> Floats:
+    """The number of frames, Σh and Σh², by unit."""
+    frames = frames.astype(np.float64)
+    return np.stack([np.full(frames.shape[1], len(frames)), frames.sum(axis=0), np.einsum("tu,tu->u", frames, frames)])
 
 
 class Encoder(ExtractedStream):
@@ -48,10 +81,13 @@ class Encoder(ExtractedStream):
     argument = "encoder_model"
     voice = "voice"
     batch = 64
-    cost = 250
-    needs = ("transformers",)
+    cost = 130
     precomputes = True
     _restored: State | None = None
+
+    def packages(self) -> tuple[str, ...]:
+        """Whisper needs none, but to learn that it is Whisper may take a download."""
+        return () if find_spec("transformers") or self.options.is_whisper() else ("transformers",)
 
     def pretrained(self) -> tuple[str, ...]:
         return ("encoder_model",)
@@ -60,21 +96,28 @@ class Encoder(ExtractedStream):
         return model_files(self.options.encoder_model)
 
     @cached_property
-    def network(self) -> "Whisper | Wav2Vec2":
-        from transformers import AutoConfig
+    def network(self) -> Network:
+        model, options = at_commit(self.options.encoder_model), self.options.settled()
+        config, depth = read_json(model, CONFIG), None if options.encoder_depth == "all" else options.encoder_depth
+        if (family := config.get("model_type")) in WAV2VEC2_FAMILY:
+            from transformers import AutoConfig
 
-        from paraling.networks.wav2vec2 import Wav2Vec2
-        from paraling.networks.whisper import Whisper
+            from paraling.networks.wav2vec2 import Wav2Vec2
 
-        model, depth = self.options.encoder_model, self.options.encoder_depth
-        config = load(AutoConfig, model)
-        if config.model_type not in ("whisper", *WAV2VEC2_FAMILY):
-            raise UserError(f"{model} is a {config.model_type} model, not Whisper or one of the wav2vec 2.0 family.")
-        if depth != "all":
-            layers = "encoder_layers" if config.model_type == "whisper" else "num_hidden_layers"
-            setattr(config, layers, min(depth, getattr(config, layers)))
-        arguments = model, config, self.options.torch_device(), self.options.torch_dtype()
-        return Whisper(*arguments, self._restored) if config.model_type == "whisper" else Wav2Vec2(*arguments)
+            settings = load(AutoConfig, model)
+            settings.num_hidden_layers = min(depth or settings.num_hidden_layers, settings.num_hidden_layers)
+            return Wav2Vec2(model, settings, options.torch_device(), options.torch_dtype())
+        if family != "whisper":
+            raise UserError(
+                f"{options.encoder_model} is a {family} model, not Whisper or one of the wav2vec 2.0 family."
+            )
+        sizes = read_sizes(model, config, depth)
+        if options.precision == "int8":
+            return IntegerWhisper(model, sizes, self._restored)
+        from paraling.networks.whisper.floating import FloatWhisper
+
+        with open_weights(model, sizes) as weights:
+            return FloatWhisper(weights, sizes, options.torch_device(), options.torch_dtype(), self._restored)
 
     def precomputed(self) -> State:
         return self.network.precomputed()
@@ -85,44 +128,56 @@ class Encoder(ExtractedStream):
     def prepare(self) -> None:
         _ = self.network
 
+    @property
+    def pooled_layers(self) -> range:
+        layers, step = self.network.shape[0], self.options.encoder_layer_step
+        return range(layers % step, layers + 1, step)
+
+    @property
+    def voice_layers(self) -> range:
+        """The lower layers say more about the voice, and less about the words."""
+        return range(0, (self.network.shape[0] + 1) // 2 + 1, self.options.encoder_layer_step)
+
     def columns(self) -> dict[str, list[str]]:
-        """Layer 0 is the input of the first."""
-        layers, units = self.network.shape
-        step = self.options.encoder_layer_step
-        pooled = product(range(layers % step, layers + 1, step), ("mean", "std"), range(units))
-        lower = product(range(0, (layers + 1) // 2 + 1, step), ("mean",), range(units))
+        units = range(self.network.shape[1])
+        pooled = product(self.pooled_layers, ("mean", "std"), units)
+        lower = product(self.voice_layers, ("mean",), units)
         return {
             output: [f"layer{layer}_{moment}_{unit}" for layer, moment, unit in names]
             for output, names in (("feats", pooled), ("voice", lower))
         }
 
-    def _moments(self, pieces: list[Floats]) -> Floats:
-        """pieces × layers × (frame count, Σh, Σh²) × units."""
-        import torch
+    def _pieces(self, clip: Clip) -> list[Floats]:
+        samples = trim_silence(clip.samples) if self.options.encoder_trim else clip.samples
+        return cut_into_pieces(samples, self.network.longest)
 
-        def sums(frames: torch.Tensor) -> torch.Tensor:
-            frames = frames.double()
-            return torch.stack([torch.full_like(frames[0], len(frames)), frames.sum(0), frames.square().sum(0)])
+    def hidden_states(self, clips: Iterable[Clip], layers: Collection[int]) -> Iterator[Iterator[LayerFrames]]:
+        """For each clip in turn, the frames of each of its pieces, from one pass. Read a clip's before the next."""
 
-        with torch.inference_mode():
-            layers = [torch.stack([sums(frames) for frames in layer]) for layer in self.network.hidden_states(pieces)]
-        return torch.stack(layers, 1).cpu().numpy()
+        def by_piece() -> Iterator[tuple[int, LayerFrames]]:
+            pieces = ((owner, piece) for owner, clip in enumerate(clips) for piece in self._pieces(clip))
+            for batch in batches_by_duration(pieces, self.network.batch_samples):
+                states = self.network.hidden_states([piece for _, piece in batch], layers)
+                yield from zip((owner for owner, _ in batch), states, strict=True)
+
+        return (map(itemgetter(1), own) for _, own in groupby(by_piece(), key=itemgetter(0)))
+
+    def pool(self, pieces: Iterable[LayerFrames]) -> Outputs:
+        """One clip's vectors. Its pieces have at least `pooled_layers` and `voice_layers`."""
+        layers = sorted({*self.pooled_layers, *self.voice_layers})
+        sums = np.zeros((len(layers), 3, self.network.shape[1]))
+        for piece in pieces:
+            sums += [_sums(piece[layer]) for layer in layers]
+        count, first, second = sums.swapaxes(0, 1)
+        mean = first / count
+        moments = np.stack([mean, np.sqrt(np.maximum(second / count - mean**2, 0))], axis=1)
+        return {
+            "feats": moments[np.isin(layers, self.pooled_layers)].ravel(),
+            "voice": mean[np.isin(layers, self.voice_layers)].ravel(),
+        }
 
     def extract(self, clip: Clip) -> Outputs:
         return self.extract_many([clip])[0]
 
     def extract_many(self, clips: list[Clip]) -> list[Outputs]:
-        audio = (trim_silence(clip.samples) if self.options.encoder_trim else clip.samples for clip in clips)
-        by_clip = [cut_into_pieces(samples, self.network.longest) for samples in audio]
-        batches = batches_by_duration([piece for pieces in by_clip for piece in pieces])
-        moments = (row for batch in batches for row in self._moments(batch))
-        outputs: list[Outputs] = []
-        for pieces in by_clip:
-            count, first, second = np.sum([next(moments) for _ in pieces], axis=0).swapaxes(0, 1)
-            mean = first / count
-            pooled = np.stack([mean, np.sqrt(np.maximum(second / count - mean**2, 0))], axis=1)
-            step = self.options.encoder_layer_step
-            # The lower layers say more about the voice, and less about the words.
-            lower = mean[: len(mean) // 2 + 1 : step]
-            outputs.append({"feats": pooled[(len(pooled) - 1) % step :: step].ravel(), "voice": lower.ravel()})
-        return outputs
+        return list(map(self.pool, self.hidden_states(clips, {*self.pooled_layers, *self.voice_layers})))

@@ -54,11 +54,11 @@ def test_a_result_does_not_depend_on_the_batch(models, rng, family):
         assert alone["feats"].shape == (4 * 2 * 32,) and np.array_equal(alone["feats"], batched["feats"])
 
 
-@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+@pytest.mark.parametrize("precision", ["float32", "bfloat16", "int8"])
 def test_restored_padding_gives_the_same_features_without_computing_it(models, rng, monkeypatch, precision):
     first, second = (encoder(models / "whisper", precision=precision) for _ in range(2))
     second.restore(first.precomputed())
-    monkeypatch.delattr("paraling.networks.whisper.Padding.sample")
+    monkeypatch.delattr("paraling.networks.whisper.floating.sample_layer")
     audio = clip(rng.normal(0, 0.1, 9000))
     assert np.array_equal(first.extract(audio)["feats"], second.extract(audio)["feats"])
 

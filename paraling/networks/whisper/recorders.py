@@ -1,0 +1,117 @@
+"""The network's operations as ONNX operators."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from paraling.networks.graph import BOOL, INT64, Graph
+from paraling.networks.whisper.interface import LENGTHS, padding_names
+from paraling.networks.whisper.network import NORM_EPSILON, Sizes
+from paraling.networks.whisper.padding import PADDING_KEYS, log_shares
+from paraling.networks.whisper.quantization import Affine, int8_maps
+from paraling.networks.whisper.spectrum import DECADES, HOP, POWER_FLOOR, WINDOW, mel_filters
+from paraling.types import Floats
+
+
+def record_spectrum(graph: Graph, samples: str, bands: int) -> str:
+    """Time × bands. The Fourier transform is a matrix product, as its length is no power of two."""
+    padded = graph("Pad", samples, [WINDOW // 2] * 2, mode="reflect")
+    starts = graph("Range", 0, graph("Sub", graph("Size", samples), HOP - 1), HOP)
+    windows = graph("Gather", padded, graph("Add", graph("Unsqueeze", starts, [1]), np.arange(WINDOW)))
+    basis = np.fft.rfft(np.diag(np.hanning(WINDOW + 1)[:-1]))
+    parts = graph("MatMul", windows, np.hstack([basis.real, basis.imag]).astype(np.float32))
+    power = graph("MatMul", graph("Mul", parts, parts), np.tile(mel_filters(bands), 2).T)
+    levels = graph("Div", graph("Log", graph("Max", power, POWER_FLOOR)), float(np.log(10)))
+    levels = graph("Max", levels, graph("Sub", graph("ReduceMax", levels), float(DECADES)))
+    return graph("Div", graph("Add", levels, 4.0), 4.0)
+
+
+class Recorder:
+    """In float32, for one window that is full."""
+
+    def __init__(self, graph: Graph, weights: Mapping[str, Floats], sizes: Sizes) -> None:
+        self.graph, self.weights, self.sizes = graph, weights, sizes
+        self.head_units = sizes.units // sizes.heads
+
+    def _of(self, name: str) -> Affine:
+        weights = self.weights[f"{name}.weight"]
+        return weights, self.weights.get(f"{name}.bias", np.zeros(len(weights), np.float32))
+
+    def _maps(self, maps: Sequence[Affine], frames: str) -> list[str]:
+        return [self.graph("Gemm", frames, weights, bias, transB=1) for weights, bias in maps]
+
+    def _attention(self, graph: Graph, *parts: str) -> str:
+        batched = (graph("Unsqueeze", part, [0]) for part in parts)
+        scale = self.head_units**-0.5
+        mixed = graph("com.microsoft.MultiHeadAttention", *batched, num_heads=self.sizes.heads, scale=scale)
+        return graph("Squeeze", mixed, [0])
+
+    def convolve(self, name: str, spectrum: str, stride: int) -> str:
+        """As a linear map of each three neighbouring frames."""
+        graph, (weights, bias) = self.graph, self._of(name)
+        padded = graph("Pad", spectrum, [1, 0, 1, 0])
+        ranges = (0, -2), (1, -1), (2, np.iinfo(np.int64).max)
+        neighbours = graph("Concat", *(graph("Slice", padded, [a], [b], [0], [stride]) for a, b in ranges), axis=1)
+        maps = [(weights.mT.reshape(len(weights), -1), bias)]
+        # The first stays in float32: it is cheap, and the spectrum's detail is fine beside its range.
+        return (Recorder._maps(self, maps, neighbours) if stride == 1 else self._maps(maps, neighbours))[0]
+
+    def add_positions(self, name: str, spectrum: str) -> str:
+        return self.add(spectrum, self.graph("Slice", self._of(name)[0], [0], self.graph("Shape", spectrum, end=1)))
+
+    def add(self, first: str, second: str) -> str:
+        return self.graph("Add", first, second)
+
+    def gelu(self, frames: str) -> str:
+        return self.graph("Gelu", frames)
+
+    def norm(self, name: str, frames: str) -> str:
+        return self.graph("LayerNormalization", frames, *self._of(name), epsilon=NORM_EPSILON)
+
+    def linear(self, names: Sequence[str], frames: str) -> list[str]:
+        return self._maps(list(map(self._of, names)), frames)
+
+    def attend(self, layer: int, queries: str, keys: str, values: str) -> str:
+        """It also gives its inputs out, for the padding to be sampled from."""
+        for name, frames in ("queries", queries), ("keys", keys), ("values", values):
+            split = self.graph("Reshape", frames, [1, -1, self.sizes.heads, self.head_units])
+            heads = self.graph("Transpose", split, perm=[0, 2, 1, 3])
+            self.graph.output(name, heads, [1, self.sizes.heads, "frames", self.head_units])
+        return self._attention(self.graph, queries, keys, values)
+
+
+class Int8Recorder(Recorder):
+    """For pieces that lie end to end. Each attends to itself and to the sampled padding.
+
+    All else works on one frame at a time, and sums of integers are exact, so no piece depends on another.
+    """
+
+    def _maps(self, maps: Sequence[Affine], frames: str) -> list[str]:
+        return int8_maps(self.graph, maps, frames)
+
+    def _widened(self, frames: str, value: float) -> str:
+        """With one more unit in each head."""
+        heads = self.graph("Reshape", frames, [-1, self.head_units])
+        return self.graph(
+            "Reshape", self.graph("Pad", heads, [0, 0, 0, 1], value), [-1, self.sizes.units + self.sizes.heads]
+        )
+
+    def attend(self, layer: int, queries: str, keys: str, values: str) -> str:
+        """The quick kernel takes no bias. So the log weights come in by one more unit, which every query has."""
+        graph, body, (units, heads) = self.graph, self.graph.inner(), (self.sizes.units, self.sizes.heads)
+        keys_name, values_name = padding_names(layer)
+        padding_keys = graph.input(keys_name, [PADDING_KEYS, units + heads])
+        padding_values = graph.input(values_name, [PADDING_KEYS, units])
+        joined = self._widened(queries, self.head_units**0.5), self._widened(keys, 0.0), values
+
+        index, going = body.input(body.new_name("index"), [], INT64), body.input(body.new_name("going"), [], BOOL)
+        done = body.input(body.new_name("done"), [None, units])
+        start, length = body("Shape", done, end=1), body("Gather", LENGTHS, index)
+        queries, keys, values = (body("Slice", part, start, body("Add", start, length)) for part in joined)
+        log_share = body("Gather", log_shares(self.sizes.positions).astype(np.float32), length)
+        extra_units = np.tile(np.eye(self.head_units + 1, dtype=np.float32)[-1], heads)
+        keys = body("Concat", keys, body("Add", padding_keys, body("Mul", log_share, extra_units)), axis=0)
+        mixed = self._attention(body, queries, keys, body("Concat", values, padding_values, axis=0))
+        body.output(body.new_name("going"), going, [], BOOL)
+        body.output(body.new_name("done"), body("Concat", done, mixed, axis=0), [None, units])
+        return graph("Loop", graph("Size", LENGTHS), "", np.zeros((0, units), np.float32), body=body.proto)
