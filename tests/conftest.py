@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from filelock import FileLock
 
-from helpers import SHARED_STORE, Experiment, run
+from helpers import ENVIRONMENT, SHARED_STORE, Experiment, run
 
 
 def pytest_collection_modifyitems(items):
@@ -44,7 +44,7 @@ def shared_store(once):
 @pytest.fixture(scope="session", autouse=True)
 def converted_models(once):
     """Tiny models stay out of the user's cache."""
-    os.environ["HF_ASSETS_CACHE"] = str(once("assets", Path.mkdir))
+    os.environ["HF_ASSETS_CACHE"] = ENVIRONMENT["HF_ASSETS_CACHE"] = str(once("assets", Path.mkdir))
 
 
 @pytest.fixture(scope="session")

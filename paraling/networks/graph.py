@@ -18,20 +18,24 @@ Shape = Sequence[int | str | None]
 class Graph:
     """A tensor is its name. Any other operand becomes a constant: Python's floats as float32, its integers as int64."""
 
-    def __init__(self, prefix: str = "", numbers: Iterator[int] | None = None) -> None:
-        self.prefix, self.numbers = prefix, numbers or count()
-        self.proto = onnx.GraphProto(name=f"{prefix}graph{next(self.numbers)}")
+    def __init__(self, numbers: Iterator[int] | None = None) -> None:
+        self.numbers = numbers or count()
+        self.proto = onnx.GraphProto(name=self.new_name("graph"))
 
     def inner(self) -> "Graph":
-        """The body of a loop. It can read this graph's tensors."""
-        return Graph(self.prefix, self.numbers)
+        """The body of a loop, or a branch. It can read this graph's tensors."""
+        return Graph(self.numbers)
 
     def new_name(self, kind: str) -> str:
-        return f"{self.prefix}{kind}{next(self.numbers)}"
+        return f"{kind}_{next(self.numbers)}"
 
     def input(self, name: str, shape: Shape, kind: int = FLOAT) -> str:
         self.proto.input.append(helper.make_tensor_value_info(name, kind, shape))
         return name
+
+    def loop_inputs(self) -> tuple[str, str]:
+        """The first two of a loop's body: the number of the turn, and whether it goes on."""
+        return self.input(self.new_name("turn"), [], INT64), self.input(self.new_name("going"), [], BOOL)
 
     def output(self, name: str, tensor: str, shape: Shape, kind: int = FLOAT) -> None:
         self.proto.node.append(helper.make_node("Identity", [tensor], [name]))

@@ -18,10 +18,12 @@ from paraling.networks.whisper.interface import (
     PADDING,
     PIECE,
     layer_output,
+    padding_names,
 )
 from paraling.networks.whisper.network import Sizes, apply_layer, embed, hidden_states
-from paraling.networks.whisper.padding import as_state, sample_layer, silent_spectrum
-from paraling.networks.whisper.recorders import Int8Recorder, Recorder, record_spectrum
+from paraling.networks.whisper.padding import PADDING_KEYS, as_state, sample_layer, silent_spectrum
+from paraling.networks.whisper.quantization import int8_maps
+from paraling.networks.whisper.recorders import PieceRecorder, Recorder, record_spectrum
 from paraling.types import Floats, State
 
 
@@ -43,17 +45,21 @@ def _sample_padding(weights: Mapping[str, Floats], sizes: Sizes) -> State:
 
 
 def _embedding(weights: Mapping[str, Floats], sizes: Sizes) -> Graph:
-    graph = Graph("embedding_")
+    graph = Graph()
     spectrum = record_spectrum(graph, graph.input(PIECE, ["samples"]), sizes.bands)
-    graph.output(EMBEDDED, embed(Int8Recorder(graph, weights, sizes), spectrum), ["frames", sizes.units])
+    graph.output(EMBEDDED, embed(Recorder(graph, weights, sizes, int8_maps), spectrum), ["frames", sizes.units])
     return graph
 
 
 def _layers(weights: Mapping[str, Floats], sizes: Sizes) -> Graph:
-    graph = Graph("layers_")
-    graph.input(LENGTHS, ["pieces"], INT64)
+    graph = Graph()
+    for layer in range(sizes.layers):
+        keys, values = padding_names(layer)
+        graph.input(keys, [PADDING_KEYS, sizes.units + sizes.heads])
+        graph.input(values, [PADDING_KEYS, sizes.units])
+    recorder = PieceRecorder(graph, weights, sizes, int8_maps, graph.input(LENGTHS, ["pieces"], INT64))
     joined = graph.input(JOINED, ["frames", sizes.units])
-    for layer, frames in enumerate(hidden_states(Int8Recorder(graph, weights, sizes), joined, sizes.layers)):
+    for layer, frames in enumerate(hidden_states(recorder, joined, sizes.layers)):
         graph.output(layer_output(layer), frames, ["frames", sizes.units])
     return graph
 

@@ -1,16 +1,18 @@
 """The network's operations as ONNX operators."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from paraling.networks.graph import BOOL, INT64, Graph
-from paraling.networks.whisper.interface import LENGTHS, padding_names
+from paraling.networks.graph import BOOL, Graph
+from paraling.networks.whisper.interface import padding_names
 from paraling.networks.whisper.network import NORM_EPSILON, Sizes
-from paraling.networks.whisper.padding import PADDING_KEYS, log_shares
-from paraling.networks.whisper.quantization import Affine, int8_maps
+from paraling.networks.whisper.padding import log_shares
+from paraling.networks.whisper.quantization import Affine
 from paraling.networks.whisper.spectrum import DECADES, HOP, POWER_FLOOR, WINDOW, mel_filters
 from paraling.types import Floats
+
+Maps = Callable[[Graph, Sequence[Affine], str], list[str]]  # records linear maps of some frames
 
 
 def record_spectrum(graph: Graph, samples: str, bands: int) -> str:
@@ -26,19 +28,20 @@ def record_spectrum(graph: Graph, samples: str, bands: int) -> str:
     return graph("Div", graph("Add", levels, 4.0), 4.0)
 
 
-class Recorder:
-    """In float32, for one window that is full."""
+def float_maps(graph: Graph, maps: Sequence[Affine], frames: str) -> list[str]:
+    return [graph("Gemm", frames, weights, bias, transB=1) for weights, bias in maps]
 
-    def __init__(self, graph: Graph, weights: Mapping[str, Floats], sizes: Sizes) -> None:
-        self.graph, self.weights, self.sizes = graph, weights, sizes
+
+class Recorder:
+    """For one window that is full."""
+
+    def __init__(self, graph: Graph, weights: Mapping[str, Floats], sizes: Sizes, maps: Maps = float_maps) -> None:
+        self.graph, self.weights, self.sizes, self.maps = graph, weights, sizes, maps
         self.head_units = sizes.units // sizes.heads
 
     def _of(self, name: str) -> Affine:
         weights = self.weights[f"{name}.weight"]
         return weights, self.weights.get(f"{name}.bias", np.zeros(len(weights), np.float32))
-
-    def _maps(self, maps: Sequence[Affine], frames: str) -> list[str]:
-        return [self.graph("Gemm", frames, weights, bias, transB=1) for weights, bias in maps]
 
     def _attention(self, graph: Graph, *parts: str) -> str:
         batched = (graph("Unsqueeze", part, [0]) for part in parts)
@@ -52,9 +55,9 @@ class Recorder:
         padded = graph("Pad", spectrum, [1, 0, 1, 0])
         ranges = (0, -2), (1, -1), (2, np.iinfo(np.int64).max)
         neighbours = graph("Concat", *(graph("Slice", padded, [a], [b], [0], [stride]) for a, b in ranges), axis=1)
-        maps = [(weights.mT.reshape(len(weights), -1), bias)]
-        # The first stays in float32: it is cheap, and the spectrum's detail is fine beside its range.
-        return (Recorder._maps(self, maps, neighbours) if stride == 1 else self._maps(maps, neighbours))[0]
+        # The first stays in float32: it is cheap, and the spectrum's detail is small beside its range.
+        maps = float_maps if stride == 1 else self.maps
+        return maps(graph, [(weights.mT.reshape(len(weights), -1), bias)], neighbours)[0]
 
     def add_positions(self, name: str, spectrum: str) -> str:
         return self.add(spectrum, self.graph("Slice", self._of(name)[0], [0], self.graph("Shape", spectrum, end=1)))
@@ -69,7 +72,7 @@ class Recorder:
         return self.graph("LayerNormalization", frames, *self._of(name), epsilon=NORM_EPSILON)
 
     def linear(self, names: Sequence[str], frames: str) -> list[str]:
-        return self._maps(list(map(self._of, names)), frames)
+        return self.maps(self.graph, list(map(self._of, names)), frames)
 
     def attend(self, layer: int, queries: str, keys: str, values: str) -> str:
         """It also gives its inputs out, for the padding to be sampled from."""
@@ -80,14 +83,15 @@ class Recorder:
         return self._attention(self.graph, queries, keys, values)
 
 
-class Int8Recorder(Recorder):
-    """For pieces that lie end to end. Each attends to itself and to the sampled padding.
+class PieceRecorder(Recorder):
+    """For pieces that lie end to end. Each attends to itself and to the padding, which the graph must have by name.
 
-    All else works on one frame at a time, and sums of integers are exact, so no piece depends on another.
+    All else works on one frame at a time, and sums of integers are exact, so in int8 no piece depends on another.
     """
 
-    def _maps(self, maps: Sequence[Affine], frames: str) -> list[str]:
-        return int8_maps(self.graph, maps, frames)
+    def __init__(self, graph: Graph, weights: Mapping[str, Floats], sizes: Sizes, maps: Maps, lengths: str) -> None:
+        super().__init__(graph, weights, sizes, maps)
+        self.lengths = lengths
 
     def _widened(self, frames: str, value: float) -> str:
         """With one more unit in each head."""
@@ -99,14 +103,12 @@ class Int8Recorder(Recorder):
     def attend(self, layer: int, queries: str, keys: str, values: str) -> str:
         """The quick kernel takes no bias. So the log weights come in by one more unit, which every query has."""
         graph, body, (units, heads) = self.graph, self.graph.inner(), (self.sizes.units, self.sizes.heads)
-        keys_name, values_name = padding_names(layer)
-        padding_keys = graph.input(keys_name, [PADDING_KEYS, units + heads])
-        padding_values = graph.input(values_name, [PADDING_KEYS, units])
+        padding_keys, padding_values = padding_names(layer)
         joined = self._widened(queries, self.head_units**0.5), self._widened(keys, 0.0), values
 
-        index, going = body.input(body.new_name("index"), [], INT64), body.input(body.new_name("going"), [], BOOL)
+        index, going = body.loop_inputs()
         done = body.input(body.new_name("done"), [None, units])
-        start, length = body("Shape", done, end=1), body("Gather", LENGTHS, index)
+        start, length = body("Shape", done, end=1), body("Gather", self.lengths, index)
         queries, keys, values = (body("Slice", part, start, body("Add", start, length)) for part in joined)
         log_share = body("Gather", log_shares(self.sizes.positions).astype(np.float32), length)
         extra_units = np.tile(np.eye(self.head_units + 1, dtype=np.float32)[-1], heads)
@@ -114,4 +116,4 @@ class Int8Recorder(Recorder):
         mixed = self._attention(body, queries, keys, body("Concat", values, padding_values, axis=0))
         body.output(body.new_name("going"), going, [], BOOL)
         body.output(body.new_name("done"), body("Concat", done, mixed, axis=0), [None, units])
-        return graph("Loop", graph("Size", LENGTHS), "", np.zeros((0, units), np.float32), body=body.proto)
+        return graph("Loop", graph("Size", self.lengths), "", np.zeros((0, units), np.float32), body=body.proto)
