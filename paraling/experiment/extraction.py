@@ -60,7 +60,7 @@ def check_supplied_features(experiment: Experiment, runner: Runner) -> None:
 def _settled(extractor: Extractor, clips: list[Clip], pins: Pins) -> Extractor:
     """With one arithmetic and one commit of each model, wherever and whenever its jobs run."""
     commits = {name: pins(getattr(extractor.options, name)) for name in extractor.pretrained_for(clips)}
-    return extractor.with_options(msgspec.structs.replace(extractor.options.settled(), **commits))
+    return extractor.with_options(msgspec.structs.replace(extractor.options, **commits).settled())
 
 
 def _discard_all_but(store: Store, folder: Path) -> None:

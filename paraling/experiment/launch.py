@@ -15,7 +15,7 @@ from paraling.engine.runner import Say
 from paraling.errors import UserError
 from paraling.experiment.groups import ALL_GROUPS, as_flags
 from paraling.experiment.layout import Experiment, refuse_written_corpus
-from paraling.experiment.memory import Call, recall, remember
+from paraling.experiment.memory import Call, former_defaults, recall, remember
 from paraling.experiment.options import Scope
 from paraling.frames.base import require_packages
 from paraling.frames.copies import AugmentOptions
@@ -92,9 +92,11 @@ class Launch:
         if first not in STAGES or last not in STAGES or first > last:
             raise UserError(f"--stage {first} and --stop-stage {last}: stages run upward, from 0 to {STAGES[-1]}.")
         work_dir, given = Path(os.path.abspath(work_dir)), with_absolute_paths(given)
-        earlier = recall(Experiment.within(work_dir, given), first)
+        confs = list(filter(Path.exists, [recipe.parent / "conf/recipe.conf"] if recipe else []))
+        found, of_recipe = Experiment.within(work_dir, given), Settings.of({}, "", confs).given
+        earlier = {name: text for name, text in former_defaults(found, first).items() if name not in of_recipe}
+        earlier |= recall(found, first)
         recalled = {name: text for name, text in earlier.items() if name not in given.given}
-        confs = filter(Path.exists, [recipe.parent / "conf/recipe.conf"] if recipe else [])
         settings = with_absolute_paths(Settings.of(recalled, "an earlier run", confs))
         experiment = Experiment.within(work_dir, Settings(settings.given | given.given))
         check_options(experiment)

@@ -11,6 +11,7 @@ from paraling.engine.digests import write_atomically
 from paraling.engine.jobs import JobOptions
 from paraling.experiment.groups import GROUPS_OF_STAGE
 from paraling.experiment.layout import Experiment
+from paraling.streams.base import of_copy
 
 
 class Call(msgspec.Struct):
@@ -46,6 +47,15 @@ def recall(experiment: Experiment, first: int) -> dict[str, str]:
     ):
         names.discard("folds")
     return {name: text for name, text in call.options.items() if name in names}
+
+
+def former_defaults(experiment: Experiment, first: int) -> dict[str, str]:
+    """Version 0.1.0 remembered no calls, made no degraded copies, and had other streams by default."""
+    is_former = first > 2 and 2 not in read_calls(experiment) and any(experiment.feats.glob("*/feats.scp"))
+    if not is_former or of_copy(experiment.feats, 1).exists():
+        return {}
+    has_its_streams = all((experiment.feats / name).exists() for name in ("lld", "encoder"))
+    return {"augment": "false"} | ({"streams": "compare pt encoder"} if has_its_streams else {})
 
 
 class Repeat(msgspec.Struct):

@@ -26,6 +26,14 @@ class Measure(msgspec.Struct):
     baseline: float | None
 
 
+class Degraded(msgspec.Struct):
+    """The headline measure on degraded copies of some test utterances, and on those utterances as they are."""
+
+    score: Measure
+    originals: float | None
+    utterances: int
+
+
 class Score(msgspec.Struct):
     uar: float | None  # by utterance, in percent; only classes have it
     interval: tuple[float, float] | None
@@ -33,6 +41,7 @@ class Score(msgspec.Struct):
     basis: str = ""  # on what, and how, it was measured
     unit: str = "utterance"  # of the measures
     measures: dict[str, Measure] = {}  # from the headline's on
+    degraded: dict[str, Degraded] = {}  # by the kind of degradation
 
 
 class StreamEntry(msgspec.Struct):
@@ -75,7 +84,9 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """It kept the DNNs' options apart from those of their stream."""
+    """It kept the DNNs' options apart from those of their stream, and its encoder trimmed only silence."""
+    if encoder := fields["streams"].get("encoder"):
+        encoder["options"]["encoder_trim_noise"] = False
     if dnn := fields["dnn"]:
         entry = fields["streams"]["pt"]
         entry["options"] |= {

@@ -64,10 +64,8 @@ def _degraded_answers(
         name: _copies(experiment, copied, test, test.utterances, classifier.size)
         for name, (_, *copied) in members.items()
     }
-    answers, first = (
-        classifier.judge({name: each.rows for name, each in copies.items()}).answers,
-        next(iter(copies.values())),
-    )
+    answers = classifier.judge({name: each.rows for name, each in copies.items()}).answers
+    first = next(iter(copies.values()))
     keys = (degraded_key(kind, test.utterances[row]) for kind, row in zip(first.kinds, first.originals, strict=True))
     return dict(zip(keys, answers, strict=True))
 
