@@ -11,14 +11,16 @@ from paraling.errors import UserError
 from paraling.version import __version__
 
 if TYPE_CHECKING:
+    from paraling.experiment.elsewhere.evaluation import evaluate
     from paraling.experiment.embedding import embed
     from paraling.experiment.pipeline import run
     from paraling.experiment.results import Results, load_results
     from paraling.model.predictor import Model, load_model
 
-__all__ = ["Model", "Results", "UserError", "__version__", "embed", "load_model", "load_results", "run"]
+__all__ = ["Model", "Results", "UserError", "__version__", "embed", "evaluate", "load_model", "load_results", "run"]
 _MODULES = {
     "embed": "experiment.embedding",
+    "evaluate": "experiment.elsewhere.evaluation",
     "run": "experiment.pipeline",
     "Results": "experiment.results",
     "load_results": "experiment.results",

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from paraling.corpus.data_dir import Tables
 from paraling.corpus.folds import Partition, people_of, scored_split
+from paraling.corpus.hold_out import HoldOut
 from paraling.corpus.labels import Labels
 from paraling.corpus.spellings import PERHAPS_NO_CLASS, doubtful_classes, doubtful_speakers, spelt_alike
 from paraling.errors import Problem, some_of
@@ -48,8 +49,14 @@ def _groups(keys: Iterable[str], value: Callable[[str], object]) -> list[list[st
 
 
 class Audit:
-    def __init__(self, tables: Tables, audio: Mapping[str, Measurement], labels: Mapping[str, Labels]) -> None:
-        self.tables, self.audio, self.labels = tables, audio, labels
+    def __init__(
+        self,
+        tables: Tables,
+        audio: Mapping[str, Measurement],
+        labels: Mapping[str, Labels],
+        hold_out: HoldOut | None = None,
+    ) -> None:
+        self.tables, self.audio, self.labels, self.hold_out = tables, audio, labels, hold_out
         self.speakers = tables["utt2spk"]
         # Files of digital silence are alike without being copies.
         self.sounding = {key: each.checksum for key, each in audio.items() if each.peak}
@@ -67,6 +74,8 @@ class Audit:
     def name_problems(self) -> Iterator[Problem]:
         classes = {name: each.table for name, each in self.labels.items() if each.kind.has_names}
         named = {"speaker": self.speakers, "task": self.tables.get("utt2task", {}), **classes}
+        if self.hold_out:
+            named.setdefault(self.hold_out.column, self.hold_out.value_of)
         for kind, table in named.items():
             first = {name: key for key, name in sorted(table.items(), reverse=True)}
             for group in spelt_alike(first):
@@ -81,13 +90,17 @@ class Audit:
                 fault = f"its {target} {code} may mean that it is missing"
                 yield Problem(self.where(key), fault, f"Leave such cells empty. {EXACT}")
 
+    def located(self, problems: Iterable[Problem]) -> list[Problem]:
+        """Problems at utterances' ids, as they are found in the user's files."""
+        return [problem._replace(where=self.where(problem.where)) for problem in problems]
+
     def label_problems(self) -> Iterator[Problem]:
         """Those that make it pointless to look at folds."""
         for labels in self.labels.values():
-            yield from (problem._replace(where=self.where(problem.where)) for problem in labels.unreadable)
+            yield from self.located(labels.unreadable)
             yield from () if labels.unreadable else labels.problems(self.speakers)
 
-    def problems(self, folds: list[Partition]) -> Iterator[Problem]:
+    def copy_problems(self) -> Iterator[Problem]:
         for target, labels in self.labels.items():
             for original, *others in self.copies:
                 for key in others:
@@ -95,6 +108,9 @@ class Audit:
                         yield Problem(
                             self.where(key), f"the same audio as {self.where(original)}, with another {target}"
                         )
+
+    def problems(self, folds: list[Partition]) -> Iterator[Problem]:
+        yield from self.copy_problems()
         splits = self.tables.get("utt2split", {})
         for fold in folds:
             development = [key for key in fold.train if splits.get(key) == "dev"]
@@ -112,11 +128,18 @@ class Audit:
                     )
             if len({self.speakers[key] for key in fold.train}) < 2:
                 yield Problem(
-                    fold.task or "speakers", "too few: a fold needs two for training, and another for testing"
+                    self._name_of(fold) or "speakers", "too few: a fold needs two for training, and another for testing"
                 )
             yield from self._label_problems_of(fold)
 
+    def _name_of(self, fold: Partition) -> str:
+        """Its task and what it holds out, if it has either."""
+        held_out = f"with {self.hold_out.column} {fold.held_out} held out" if self.hold_out else ""
+        return ", ".join(filter(None, (fold.task, held_out)))
+
     def _label_problems_of(self, fold: Partition) -> Iterator[Problem]:
+        name = self._name_of(fold)
+        confined = self.hold_out and f"Each class must occur in more than one {self.hold_out.column}, or be left out."
         for key in sorted(key for key in fold.train if not any(each.is_rated(key) for each in self.labels.values())):
             advice = "Only rows whose split is `test` may be unlabelled."
             yield Problem(self.where(key), f"it has no {' or '.join(self.labels)}", advice)
@@ -124,18 +147,18 @@ class Audit:
             rated = [key for key in fold.train if labels.table[key] != UNLABELLED]
             if fold.train and len(seen := {labels.table[key] for key in rated}) < 2:
                 yield Problem(
-                    fold.task or target, f"a training set has fewer than two {labels.noun}", labels.other_kinds
+                    name or target, f"a training set has fewer than two {labels.noun}", confined or labels.other_kinds
                 )
             elif len({self.speakers[key] for key in rated}) < 2 <= len({self.speakers[key] for key in fold.train}):
-                yield Problem(fold.task or target, f"in a training set, only one speaker has a {target}")
+                yield Problem(name or target, f"in a training set, only one speaker has a {target}")
             elif fold.train:
                 trained = labels.kind.target(seen)
                 for label, key in {labels.table[key]: key for key in sorted(fold.test, reverse=True)}.items():
                     if label != UNLABELLED and not trained.can_score(label):
-                        fault = f"when it is tested, training has no {target} {label!r}"
-                        yield Problem(self.where(key), fault, labels.other_kinds)
+                        fault = f"{name if self.hold_out else 'when it is tested'}, training has no {target} {label!r}"
+                        yield Problem(self.where(key), fault, confined or labels.other_kinds)
 
-    def remarks(self) -> Iterator[str]:
+    def audio_remarks(self) -> Iterator[str]:
         kinds: dict[str, Callable[[Measurement], bool]] = {
             "Silent": lambda each: each.peak < SILENT_PEAK,
             "Clipped": lambda each: each.clipped > CLIPPED_SHARE,
@@ -146,6 +169,10 @@ class Audit:
                 yield f"{kind}: {some_of(found, 3, '; ')}."
         if pairs := [" and ".join(map(self.where, group)) for group in self.copies]:
             yield f"The same audio twice: {some_of(pairs, 3, '; ')}."
+
+    def remarks(self) -> Iterator[str]:
+        yield from self.audio_remarks()
+        yield from self.hold_out.remarks() if self.hold_out else ()
         if scored_split(self.tables) == "dev":
             yield "There is no test split, so dev is scored, and settings are chosen within train."
         for target, labels in self.labels.items():
@@ -179,11 +206,15 @@ class Audit:
                 yield f"The {cue} alone predicts {target} with a UAR of {score:.0%} (chance is {chance:.0%})."
 
     def overview(self) -> list[str]:
-        splits, lines = self.tables.get("utt2split", {}), []
-        for split in ("train", "dev", "test") if splits else ("all",):
-            if keys := [key for key in self.speakers if splits.get(key, "all") == split]:
+        part_of, lines = self.tables.get("utt2split", {}), []
+        titles = {split: split for split in ("train", "dev", "test", "all")}
+        if self.hold_out:
+            part_of = self.hold_out.value_of
+            titles = {value: f"{self.hold_out.column} {value}" for value in self.hold_out.values}
+        for part, title in titles.items():
+            if keys := [key for key in self.speakers if part_of.get(key, "all") == part]:
                 hours = sum(self.audio[key].seconds for key in keys) / 3600
                 speakers = len({self.speakers[key] for key in keys})
-                lines.append(f"{split}: {len(keys)} utterances, {speakers} speakers, {hours:.2f} hours")
+                lines.append(f"{title}: {len(keys)} utterances, {speakers} speakers, {hours:.2f} hours")
                 lines += [f"  {labels.summary(keys)}" for labels in self.labels.values()]
         return lines

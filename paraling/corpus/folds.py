@@ -1,13 +1,14 @@
 """The outer folds of a corpus, and the folds on all labelled data from which a model is exported."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
 
 from paraling.corpus.data_dir import Tables, in_audio_order, number_by_appearance
+from paraling.corpus.hold_out import HoldOut, SharedSpeakers
 from paraling.corpus.labels import Labels
 from paraling.corpus.people import belongs_to_people
 from paraling.corpus.splits import GroupCount, speaker_groups
@@ -23,6 +24,8 @@ class FoldOptions(Options, frozen=True):
     test_folds: GroupCount
     use_dev: bool
     repeats: Annotated[int, Meta(ge=1, le=100)] | Literal["auto"]
+    hold_out: str
+    shared_speakers: SharedSpeakers
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Partition:
     test: list[str]
     task: str = ""
     repeat: int = 1
+    held_out: str = ""  # the value that is tested, with --hold-out
 
 
 def scored_split(tables: Tables) -> str | None:
@@ -96,19 +100,30 @@ def _by_task(tables: Tables, fold: Partition) -> list[Partition]:
     if not (tasks := tables.get("utt2task")):
         return [fold]
     return [
-        Partition(
-            [key for key in fold.train if tasks[key] == task],
-            [key for key in fold.test if tasks[key] == task],
-            task,
-            fold.repeat,
+        replace(
+            fold,
+            train=[key for key in fold.train if tasks[key] == task],
+            test=[key for key in fold.test if tasks[key] == task],
+            task=task,
         )
         for task in sorted({tasks[key] for key in fold.test or fold.train})
     ]
 
 
+def hold_out_of(tables: Tables, options: FoldOptions) -> HoldOut | None:
+    if options.shared_speakers != "auto" and not options.hold_out:
+        raise UserError("--shared-speakers goes with --hold-out.")
+    return HoldOut(tables, options.hold_out) if options.hold_out else None
+
+
 def make_folds(tables: Tables, labels: Mapping[str, Labels], options: FoldOptions) -> list[Partition]:
-    """From utt2split, spk2fold or utt2fold, or else balanced groups; then one for each task."""
+    """From --hold-out, utt2split, spk2fold or utt2fold, or else balanced groups; then one for each task."""
     ids = np.array(in_audio_order(tables["utt2checksum"]))
+    if hold_out := hold_out_of(tables, options):
+        if options.repeats not in ("auto", 1):
+            raise UserError("--repeats: every repeat would be the same, as --hold-out fixes the folds.")
+        whole = (Partition(*hold_out.sides(value, ids.tolist()), held_out=value) for value in hold_out.values)
+        return [fold for each in whole for fold in _by_task(tables, each)]
     return [
         fold
         for repeat, masks in enumerate(_test_masks(tables, ids.tolist(), labels, options), 1)

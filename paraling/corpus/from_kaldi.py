@@ -106,6 +106,15 @@ def _adopt_split(folder: Path, tables: Tables, targets: tuple[str, ...]) -> list
     return [f"Used: split = {name}" for name in found]
 
 
+def _set_aside(tables: Tables, options: ImportOptions) -> list[str]:
+    """A split or folds that an empty option disowns are kept under another name, as a table's column would be."""
+    columns = {"utt2split": options.split_column, "utt2fold": options.fold_column, "spk2fold": options.fold_column}
+    unused = [name for name, column in columns.items() if name in tables and not column]
+    for name in unused:
+        tables[f"{name}_column"] = tables.pop(name)
+    return [f"Kept with the data, and not used: {some_of(unused)}"] if unused else []
+
+
 def _other_dirs(folder: Path, splits: dict[Path, str], tables: Tables) -> list[str]:
     """The data directories that add no utterance. One that would stops the run."""
     others = [child for child in _data_dirs_in(folder) if child not in splits]
@@ -139,10 +148,11 @@ def read_kaldi_corpus(
             raise UserError(f"{lacking}: no {what}, which another split has. Give every split one, or none.")
     roles = [f"{split} = {path.name}" for path, split in splits.items() if split]
     account = [f"Used: {', '.join(roles)}"] if roles else []
+    account += _set_aside(combined, options)
     if not {"utt2split", "spk2fold", "utt2fold"} & combined.keys() and options.split_column:
         account += _adopt_split(folder, combined, targets)
     account.append(f"Tables: {', '.join(name for name in combined if name != 'utt2origin')}")
-    read = {*combined, *lacked, *MEASURED, "spk2utt"}
+    read = {*(name.removesuffix("_column") for name in combined), *combined, *lacked, *MEASURED, "spk2utt"}
     in_segments = {value.split()[0] for value in combined.get("segments", {}).values()} or combined["wav.scp"].keys()
     left_out = {
         "as some split lacks them and this run does not use them": lacked,

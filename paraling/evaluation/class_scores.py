@@ -16,9 +16,23 @@ from paraling.types import Floats, Ints
 
 
 class ClassPredictions(Predictions):
+    @staticmethod
+    def no_answer(truth: Ints) -> Ints:
+        return np.full(len(truth), -1)
+
     @cached_property
     def confusion(self) -> Ints:
-        return confusion_matrix(self.scored.truth, self.scored.predicted, len(self.target.names))
+        """It has a column for each of `decisions`."""
+        count = len(self.decisions)
+        return confusion_matrix(self.scored.truth, self.scored.predicted % count, count)[: len(self.target.names)]
+
+    @property
+    def decisions(self) -> list[str]:
+        return self.target.names if self.scored.is_answered.all() else [*self.target.names, "(no answer)"]
+
+    def evidence_for(self, label: int) -> Floats:
+        """Each row's probability of that class. A row without an answer lies beyond all others, on the wrong side."""
+        return np.where(self.is_answered, self.answers[:, label], np.where(self.truth == label, -1, 2))
 
     @property
     def score(self) -> float:
@@ -37,7 +51,9 @@ class ClassPredictions(Predictions):
     def headline(self) -> Estimate:
         if not self.labelled:
             return Estimate()
-        return Estimate(self.score, *interval(self._tally), 1 / len(set(self.scored.truth)))
+        present = len(set(self.scored.truth))
+        # Always naming one class is the best guess, unless there is only one and that would give it away.
+        return Estimate(self.score, *interval(self._tally), 1 / (present if present > 1 else len(self.target.names)))
 
     @property
     def recall_scores(self) -> tuple[Estimate, float]:
@@ -55,7 +71,9 @@ class ClassPredictions(Predictions):
         found = {"uar": self.headline}
         if self.target.is_binary:
             positive, scored = self.positive(options), self.scored
-            found["auc"] = area_under_roc(scored.truth == positive, scored.answers[:, positive], scored.speaker_numbers)
+            found["auc"] = area_under_roc(
+                scored.truth == positive, scored.evidence_for(positive), scored.speaker_numbers
+            )
             found["sensitivity"], found["specificity"] = self._recall(positive), self._recall(1 - positive)
             if options.prevalence != "none":
                 rates = found["sensitivity"], found["specificity"]
@@ -68,12 +86,12 @@ class ClassPredictions(Predictions):
     @property
     def mistakes(self) -> Floats:
         confidence = self.answers[np.arange(len(self.truth)), self.predicted]
-        return confidence * (self.truth >= 0) * (self.predicted != self.truth)
+        return np.nan_to_num(confidence) * (self.truth >= 0) * (self.predicted != self.truth)
 
     def confusion_rows(self) -> Rows:
         rows = zip(self.target.names, self.confusion.tolist(), self.recalls, strict=True)
         return [
-            ["truth", *self.target.names, "recall"],
+            ["truth", *self.decisions, "recall"],
             *([name, *counts, percent(recall)] for name, counts, recall in rows),
         ]
 

@@ -43,6 +43,12 @@ def _log(errors: Floats) -> Floats:
 class NumberPredictions(Predictions):
     target: Numbers
 
+    @staticmethod
+    def no_answer(truth: Floats) -> Floats:
+        """The far end of the true values, so that silence never pays."""
+        low, high = np.nanmin(truth), np.nanmax(truth)
+        return np.where(truth - low > high - truth, low, high)
+
     def _pair(self, metric: str) -> tuple[Floats, Floats]:
         """The truth and the predictions, as that measure takes them."""
         return self.target.quantities(self.scored.truth), self.target.quantities(self.scored.predicted)
@@ -104,15 +110,23 @@ class NumberPredictions(Predictions):
 
     @property
     def mistakes(self) -> Floats:
-        return np.nan_to_num(np.abs(self.predicted - self.truth))
+        return np.nan_to_num(np.abs(self.predicted - self.truth)) * self.is_answered
+
+    def _remark(self, guessed_from: str, interval: str) -> str:
+        low, high = self.target.quantities(self.answered.answers[:, 1:]).T
+        return (
+            f"The baseline always guesses {guessed_from}'s mean. Coverage is how often a prediction's "
+            f"{interval}, {np.mean(high - low):.3g} wide on average, held the truth."
+        )
 
     def remarks(self, options: DecisionOptions) -> list[str]:
-        low, high = self.target.quantities(self.answers[:, 1:]).T
-        return [
-            "The baseline always guesses the training set's mean. Coverage is how often a prediction's "
-            f"{percent(options.interval_coverage, 0)}% interval, {np.mean(high - low):.3g} wide on average, "
-            "held the truth."
-        ]
+        return [self._remark("the training set", f"{percent(options.interval_coverage, 0)}% interval")]
+
+    def remarks_elsewhere(self, options: DecisionOptions) -> list[str]:
+        lines = [self._remark("this corpus", "interval")]
+        if not self.scored.is_answered.all():
+            lines.append("No answer counts as the lowest or the highest true value, whichever is further off.")
+        return lines
 
 
 class RankPredictions(NumberPredictions):

@@ -35,6 +35,7 @@ class FoldVectors:
     development: Bools
     test: Side
     streams: list[tuple[Floats, Floats]]  # standardised vectors of both sides
+    site: str = ""  # the value that it tests, with --hold-out
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,9 @@ class Study:
         tested = [search.predictor().answers(own) for search, (_, own) in zip(searches, fold.streams, strict=True)]
         fusion = FUSIONS[type(target)].fit(held_out, searches[0].evidence, self.fusion)
         scored = known.where(searches[0].scored.tolist())
-        return FoldAnswers(fold.task, target, known, scored, fusion(held_out), test, fusion(np.array(tested)))
+        return FoldAnswers(
+            fold.task, target, known, scored, fusion(held_out), test, fusion(np.array(tested)), fold.site
+        )
 
     def score(self, number: int) -> float:
         """By person."""

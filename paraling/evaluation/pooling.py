@@ -1,8 +1,10 @@
 """The folds' answers as one set of predictions: by utterance and, for a target of persons, by person."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
@@ -55,6 +57,7 @@ class FoldAnswers:
     held_out_answers: Floats
     test: Side
     test_answers: Floats
+    site: str = ""  # the value that it tests, with --hold-out
 
     def cutoff(self, options: DecisionOptions) -> Cutoff | None:
         truth, speakers = self.target.encode(self.held_out.labels), number_by_appearance(self.held_out.speakers)
@@ -72,11 +75,12 @@ def are_of_people(folds: Sequence[tuple[Side, Side]]) -> bool:
 
 
 def by_split(folds: Sequence[FoldAnswers]) -> list[list[FoldAnswers]]:
-    """The folds that test the same people, in different tasks, go together."""
+    """The folds that test the same people, in different tasks, go together. Those of two sites never do."""
     splits: list[list[FoldAnswers]] = []
     for fold in folds:
         tested = set(fold.test.speakers)
-        joined = [split for split in splits if any(tested.intersection(other.test.speakers) for other in split)]
+        alike = (split for split in splits if split[0].site == fold.site)
+        joined = [split for split in alike if any(tested.intersection(other.test.speakers) for other in split)]
         splits = [split for split in splits if not any(split is each for each in joined)]
         splits.append([*(other for split in joined for other in split), fold])
     return splits
@@ -100,6 +104,31 @@ def _person_means(target: Target, folds: Sequence[FoldAnswers]) -> tuple[Side, F
 def fit_person_rule(target: Target, split: Sequence[FoldAnswers], options: DecisionOptions) -> PersonRule:
     people, means = _person_means(target, [fold.in_cross_validation() for fold in split])
     return PersonRule.fit(target, target.encode(people.labels), means, options)
+
+
+class Pooled(Protocol):
+    """A system's predictions for a whole test set."""
+
+    @property
+    def target(self) -> Target: ...
+
+    @property
+    def options(self) -> DecisionOptions: ...
+
+    @property
+    def utterances(self) -> Predictions: ...
+
+    @property
+    def people(self) -> Predictions | None: ...
+
+    @property
+    def judged(self) -> Predictions: ...
+
+    @property
+    def people_cv_score(self) -> float: ...
+
+    @property
+    def remarks(self) -> list[str]: ...
 
 
 class Pool:
@@ -138,12 +167,15 @@ class Pool:
     @cached_property
     def _splits(self) -> list[tuple[Predictions, Predictions]]:
         """For each, its test speakers and its held-out training speakers."""
-        found = []
-        for split in by_split(self.folds):
+        found, splits = [], by_split(self.folds)
+        times_tested = Counter(name for split in splits for name in {n for fold in split for n in fold.test.speakers})
+        for split in splits:
             train = list(_label_by_person(fold.train for fold in split).values())
             own = self.kind.target(train)
             rule = fit_person_rule(own, split, self.options)
             tested, tested_means = _person_means(own, split)
+            rows = [f"{name} ({split[0].site})" if times_tested[name] > 1 else name for name in tested.speakers]
+            tested = replace(tested, utterances=rows)
             known, known_means = _person_means(own, [fold.in_cross_validation() for fold in split])
             test = self._part(own, tested, rule(tested_means), rule.cutoff, train)
             found.append((test, self._part(own, known, rule(known_means), rule.cutoff, train)))
@@ -159,6 +191,10 @@ class Pool:
     def judged(self) -> Predictions:
         """What the headline is of."""
         return self.people or self.utterances
+
+    @property
+    def remarks(self) -> list[str]:
+        return self.judged.remarks(self.options)
 
     @property
     def people_cv_score(self) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from paraling.formats.markup import Rows
 from paraling.targets.base import Target, Values
 from paraling.targets.options import DecisionOptions
-from paraling.types import Floats, Ints
+from paraling.types import Bools, Floats, Ints
 
 
 class Estimate(NamedTuple):
@@ -33,7 +33,10 @@ class Difference(NamedTuple):
 
 @dataclass(frozen=True)
 class Predictions(ABC):
-    """A row for each test utterance of all folds, or for each person. Values are as `target` encodes them."""
+    """A row for each test utterance of all folds, or for each person. Values are as `target` encodes them.
+
+    Where a model gave no answer, `answers` is NaN, and `predicted` is what `no_answer` counts that as.
+    """
 
     target: Target
     utterances: list[str]  # for a person, their name
@@ -76,6 +79,19 @@ class Predictions(ABC):
         """The rows that have a label."""
         has_label = self.target.is_labelled(self.truth)
         return self if has_label.all() else self.rows(np.flatnonzero(has_label))
+
+    @staticmethod
+    @abstractmethod
+    def no_answer(truth: Values) -> Values:
+        """For each true value, the wrong prediction that stands for none."""
+
+    @property
+    def is_answered(self) -> Bools:
+        return np.isnan(self.answers).sum(axis=1) == 0
+
+    @property
+    def answered(self) -> Self:
+        return self if self.is_answered.all() else self.rows(np.flatnonzero(self.is_answered))
 
     @property
     def labelled(self) -> int:
@@ -124,3 +140,7 @@ class Predictions(ABC):
     def remarks(self, options: DecisionOptions) -> list[str]:
         """What a reader needs beside its measures."""
         return []
+
+    def remarks_elsewhere(self, options: DecisionOptions) -> list[str]:
+        """The same, for an exported model on another corpus."""
+        return self.remarks(options)

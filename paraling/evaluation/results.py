@@ -1,6 +1,7 @@
 """A system's answers over all folds, and what each fold chose."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from paraling.evaluation.agreement import Agreement
 from paraling.evaluation.display import TITLES, percent, span, with_unit, written
 from paraling.evaluation.permutation import Permutations
-from paraling.evaluation.pooling import Pool
+from paraling.evaluation.pooling import Pooled
 from paraling.evaluation.predictions import Difference, Estimate, Predictions
 from paraling.evaluation.summary import Summary, speakers_used
 from paraling.formats.markup import Rows
@@ -23,17 +24,26 @@ class Tested(NamedTuple):
     name: str
     task: str
     utterances: int
+    site: str = ""  # the value that it tests, with --hold-out
+
+    @property
+    def title(self) -> str:
+        return f"{self.site or self.name} {self.task}".strip()
 
 
 @dataclass(frozen=True)
 class Result:
     target: str
     system: str
-    repeats: list[Pool]
+    repeats: Sequence[Pooled]
     folds: list[Tested]  # of the first repeat
     summaries: list[Summary]  # by fold
     agreement: Agreement | None = None
     permutations: Permutations | None = None
+    held_out_column: str = ""
+    by_site: Mapping[str, "Result"] = field(default_factory=dict)  # for each value of that column
+    warnings: Mapping[str, str] | None = None  # an exported model's, by utterance
+    left_out: int = 0  # utterances of the corpus on which it could not be tested
 
     @property
     def predictions(self) -> Predictions:
@@ -106,7 +116,7 @@ class Result:
     @property
     def remarks(self) -> list[str]:
         """What stands beside its measures."""
-        lines = self.judged.remarks(self.repeats[0].options)
+        lines = self.repeats[0].remarks
         if len(self.repeats) > 1:
             lines.append(
                 f"These are means over {len(self.repeats)} draws of the folds, in which {TITLES[self.metric]} ran from "
@@ -147,7 +157,7 @@ class Result:
         sources = " and ".join(SPEAKERS_FROM[source] for source in self.test_speakers.split("+"))
         share = "Some" if np.isnan(self.by_speaker) else f"{percent(self.by_speaker, 0)}%"
         sentence = f"{share} of the test set was standardised by {sources}."
-        if self.by_conditions:
+        if self.by_conditions > 0:
             sentence += (
                 f" {percent(self.by_conditions, 0)}% was recorded unlike the training set, and was first standardised"
                 " together with the speakers who were recorded alike."

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from paraling.evaluation.display import TITLES, percent, written
+from paraling.evaluation.display import TITLES, percent, span, written
 from paraling.evaluation.predictions import Predictions
 from paraling.evaluation.results import Result
 from paraling.formats.markup import Rows
 from paraling.formats.tables import aligned
-from paraling.model.store import FUSION
+from paraling.model.store import FUSION, GLOBAL
 
 SHOWN = [
     "target",
@@ -65,6 +65,10 @@ def _score_cells(result: Result) -> dict[str, Any]:
             cells |= _figures(name, name, estimate, endings[:3] if np.isnan(estimate.baseline) else endings)
     if result.agreement:
         cells |= _figures("ceiling", metric, result.agreement.score, endings[:3])
+    if result.warnings is not None:
+        cells["unanswered"] = int(np.sum(~answers.scored.is_answered))
+        cells["warnings"] = sum(bool(result.warnings[key]) for key in answers.scored.utterances)
+        cells["left_out"] = result.left_out
     if result.permutations:
         cells["permutation_p"] = Figure(f"{result.permutations.p:.6f}")
     return cells
@@ -77,17 +81,46 @@ def score_rows(results: Iterable[Result], columns: Sequence[str] = ()) -> Rows:
     return [names, *([row.get(name, Figure()) for name in names] for row in rows)]
 
 
-def _answer_cells(predictions: Predictions) -> list[tuple[str, list[Any]]]:
-    target = predictions.target
+def held_out_rows(results: Iterable[Result]) -> Rows:
+    """As `score_rows`, for each value of the column that was held out."""
+    parts = [(result.held_out_column, *each) for result in results for each in result.by_site.items()]
+    header, *rows = score_rows(own for _, _, own in parts)
+    named = ([column, site, *row] for (column, site, _), row in zip(parts, rows, strict=True))
+    return [["column", "held_out", *header], *named]
+
+
+def held_out_table(headline: Result, alone: Result) -> Rows:
+    """For a reader: each value that was held out, and then all together."""
+    metric, differs = headline.metric, headline.test_speakers != "none"
+    header = [f"Held-out {headline.held_out_column}", "Speakers", "Utterances", TITLES[metric], "95% interval"]
+    rows: list[list[object]] = [[*header, "Baseline", "Each alone"]]
+    sites = [(site, own, alone.by_site[site]) for site, own in headline.by_site.items()]
+    for name, own, own_alone in *sites, ("all, pooled", headline, alone):
+        value, low, high, baseline = own.headline
+        counts = own.predictions.labelled_speakers, own.predictions.labelled
+        others = (written(metric, each, 1) for each in (baseline, own_alone.headline.value))
+        rows.append([name, *counts, written(metric, value, 1), span(metric, low, high), *others])
+    return [row if differs else row[:-1] for row in rows]
+
+
+def _answer_cells(every: Predictions) -> list[tuple[str, list[Any]]]:
+    """Those of a row without an answer are empty."""
+    target, predictions = every.target, every.answered
     labels, details = map(target.typed, target.decode(predictions.predicted)), target.details(predictions.answers)
     rows = zip(predictions.utterances, labels, details, strict=True)
-    return sorted((key, [label, *rest]) for key, label, rest in rows)
+    cells = {key: [label, *rest] for key, label, rest in rows}
+    return sorted((key, cells.get(key, [None] * (1 + len(target.columns)))) for key in every.utterances)
 
 
-def prediction_rows(predictions: Predictions, paths: Mapping[str, str]) -> list[list[Any]]:
+def prediction_rows(
+    predictions: Predictions, paths: Mapping[str, str], warnings: Mapping[str, str] | None = None
+) -> list[list[Any]]:
     """A header, and then each utterance with its path, its prediction, and its probabilities or its interval."""
     header = ["utt", "path", "prediction", *predictions.target.columns]
-    return [header, *([key, paths[key], *cells] for key, cells in _answer_cells(predictions))]
+    rows = [[key, paths[key], *cells] for key, cells in _answer_cells(predictions)]
+    if warnings is None:
+        return [header, *rows]
+    return [[*header, "warning"], *([*row, warnings[row[0]]] for row in rows)]
 
 
 def people_rows(people: Predictions) -> list[list[Any]]:
@@ -107,7 +140,11 @@ def _headline_lines(result: Result) -> list[str]:
     title = f"{result.target}: {FUSION} of {', '.join(streams)}, {len(result.summaries)} fold(s), {result.tested_on}"
     if not result.predictions.labelled:
         return [f"{title}. The test set has no labels, so it has predictions and no score."]
-    lines = [title]
+    return [title, *measure_lines(result)]
+
+
+def measure_lines(result: Result) -> list[str]:
+    lines = []
     if confusions := result.judged.confusion_rows():
         if result.people:
             lines.append("People, in the first draw of the folds:" if len(result.repeats) > 1 else "People:")
@@ -121,6 +158,9 @@ def summary_lines(results: list[Result], speakers: Rows, caveats: list[str]) -> 
     for result in headlines:
         lines += ["", *_headline_lines(result)]
         lines.append(result.use_of_test_audio)
+        if result.by_site:
+            alone = next(each for each in results if (each.target, each.system) == (result.target, FUSION + GLOBAL))
+            lines += ["", *aligned(held_out_table(result, alone), 1)]
     lines += ["", *aligned(score_rows(results, SHOWN), 4), ""]
     metric, *others = {result.metric for result in headlines}
     mean = written(metric, float(np.mean([result.headline.value for result in headlines])))

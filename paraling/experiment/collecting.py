@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -15,6 +16,7 @@ from paraling.evaluation.agreement import Agreement, raters_agreement
 from paraling.evaluation.permutation import Permutations
 from paraling.evaluation.pooling import FoldAnswers, Pool, Side, are_of_people
 from paraling.evaluation.results import Result, Tested
+from paraling.experiment.held_out import HELD_OUT, read_held_out
 from paraling.experiment.layout import PERMUTATIONS, Experiment, Fold
 from paraling.experiment.options import PermutationOptions, Scope
 from paraling.experiment.system_files import SystemFiles
@@ -51,6 +53,8 @@ def result_files(experiment: Experiment) -> list[Path]:
         experiment.data / "caveats.txt",
         *(experiment.speakers(fold).path / "utt2spk" for fold in _clustered(experiment)),
     ]
+    if (experiment.data / HELD_OUT).is_file():
+        files.append(experiment.data / HELD_OUT)
     for target, fold in experiment.runs():
         files += [*label_files(fold, target), *fold.test.audio_files()]
         files += [
@@ -85,6 +89,7 @@ class Collector:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.options = experiment, experiment.settings[DecisionOptions]
         self.sides, self._agreement = cache(self._read_sides), cache(self._read_agreement)
+        self.held_out_column, self._sites = read_held_out(experiment.data)
 
     @staticmethod
     def _read_sides(target: str, fold: Fold) -> tuple[Side, Side]:
@@ -97,6 +102,9 @@ class Collector:
             raise UserError(f"{fold.name} has test classes of {target} that training lacks: {some_of(unknown)}.")
         return train.labelled, test
 
+    def site_of(self, fold: Fold) -> str:
+        return self._sites.get(fold.name, "")
+
     def is_of_people(self, target: str, folds: Iterable[Fold]) -> bool:
         return are_of_people([self.sides(target, fold) for fold in folds])
 
@@ -105,7 +113,9 @@ class Collector:
         trained, cv = fold.train.kind(target).target(train.labels), Archive(files.cv)
         held_out = train.where([key in cv for key in train.utterances])
         tested = Archive(files.test).stack(test.utterances).reshape(-1, len(trained.outputs))
-        return FoldAnswers(fold.task, trained, train, held_out, cv.stack(held_out.utterances), test, tested)
+        return FoldAnswers(
+            fold.task, trained, train, held_out, cv.stack(held_out.utterances), test, tested, self.site_of(fold)
+        )
 
     def permutation_shards(self, target: str) -> dict[Path, range]:
         """The numbers of the permutations in each; 0 stands for the true labels."""
@@ -127,15 +137,23 @@ class Collector:
         tables, tested = self.experiment.corpus.tables(), test_paths(self.experiment.folds)
         return raters_agreement(self.experiment.labels_in(tables)[target], tables["utt2spk"], tested)
 
-    def result(self, target: str, system: str, folds: list[Fold]) -> Result:
+    def _pooled(self, target: str, system: str, folds: list[Fold]) -> Result:
         repeats = [list(own) for _, own in groupby(folds, key=lambda fold: fold.repeat)]
         kind = folds[0].train.kind(target)
         return Result(
             target=target,
             system=system,
             repeats=[Pool(kind, [self.answers(target, system, fold) for fold in own], self.options) for own in repeats],
-            folds=[Tested(fold.name, fold.task, len(fold.test.utterances)) for fold in repeats[0]],
+            folds=[Tested(fold.name, fold.task, len(fold.test.utterances), self.site_of(fold)) for fold in repeats[0]],
             summaries=[SystemFiles(self.experiment.systems(target, fold), system).summary() for fold in repeats[0]],
+        )
+
+    def result(self, target: str, system: str, folds: list[Fold]) -> Result:
+        sites = groupby(folds, key=self.site_of)
+        return replace(
+            self._pooled(target, system, folds),
+            held_out_column=self.held_out_column,
+            by_site={site: self._pooled(target, system, list(own)) for site, own in sites if site},
             agreement=self._agreement(target) if self.experiment.settings[TargetOptions].raters else None,
             permutations=self._permutations(target) if system == FUSION else None,
         )

@@ -11,9 +11,10 @@ from paraling.engine.tasks import RECORDS, follow_move, read_record, records_in
 from paraling.errors import UserError, some_of
 from paraling.evaluation.predictions import Predictions
 from paraling.evaluation.results import Result
-from paraling.evaluation.tables import SHOWN, Figure, people_rows, prediction_rows, score_rows
+from paraling.evaluation.tables import SHOWN, Figure, held_out_rows, people_rows, prediction_rows, score_rows
 from paraling.experiment.collecting import SCORING_GROUPS, Collector, test_paths
 from paraling.experiment.layout import Experiment, model_folder
+from paraling.formats.markup import Rows
 from paraling.formats.tables import aligned
 from paraling.model.store import FUSION, MANIFEST
 from paraling.settings import Settings
@@ -46,6 +47,14 @@ def _read_scored(exp: Path) -> tuple[list[Result], dict[str, str]]:
     return results, test_paths({fold for own in tested.values() for fold in own})
 
 
+def _frame(table: Rows) -> "DataFrame":
+    from pandas import DataFrame
+
+    header, *rows = table
+    values = ([float(cell or "nan") if isinstance(cell, Figure) else cell for cell in row] for row in rows)
+    return DataFrame(values, columns=header)
+
+
 class Results:
     """What a run found. Scores and predictions are read at once, so a later run in the same folder leaves them be."""
 
@@ -66,18 +75,27 @@ class Results:
     @property
     def scores(self) -> "DataFrame":
         """A row for each target and system, as in results.csv."""
-        from pandas import DataFrame
+        return _frame(score_rows(self._scored()))
 
-        header, *rows = score_rows(self._scored())
-        values = ([float(cell or "nan") if isinstance(cell, Figure) else cell for cell in row] for row in rows)
-        return DataFrame(values, columns=header)
+    @property
+    def held_out(self) -> "DataFrame":
+        """With --hold-out, a row for each target, system and value of that column, as in held_out.csv."""
+        if not any(result.by_site for result in self._scored()):
+            raise UserError("These results have no score by site, as they were not made with --hold-out.")
+        return _frame(held_out_rows(self._results))
 
     def _scored(self) -> list[Result]:
         if not self._results:
             raise UserError("This run stopped before stage 9, so it has no scores.")
         return self._results
 
-    def _result(self, target: str, system: str) -> Result:
+    def _named(self, target: str | None) -> str:
+        """Without a name, the only target, or else `label`."""
+        targets = {result.target for result in self._results}
+        return target or (targets.pop() if len(targets) == 1 else "label")
+
+    def _result(self, target: str | None, system: str) -> Result:
+        target = self._named(target)
         for result in self._scored():
             if (result.target, result.system) == (target, system):
                 return result
@@ -89,31 +107,30 @@ class Results:
             f"and its systems {', '.join(systems)}."
         )
 
-    def answers(self, target: str = "label", system: str = FUSION) -> Predictions:
+    def answers(self, target: str | None = None, system: str = FUSION) -> Predictions:
         """A system's test answers as arrays, with the truth. For a target of persons, a row is a person."""
         return self._result(target, system).judged
 
-    def people(self, target: str = "label", system: str = FUSION) -> "DataFrame":
+    def people(self, target: str | None = None, system: str = FUSION) -> "DataFrame":
         """For a target of persons, a row for each, as in <target>/people/<system>.csv."""
-        from pandas import DataFrame
-
         if not (people := self._result(target, system).people):
-            raise UserError(f"{target} is no target of persons: a speaker has more than one, or has no name.")
-        header, *rows = people_rows(people)
-        return DataFrame(rows, columns=header)
+            raise UserError(
+                f"{self._named(target)} is no target of persons: a speaker has more than one, or has no name."
+            )
+        return _frame(people_rows(people))
 
-    def predictions(self, target: str = "label", system: str = FUSION) -> "DataFrame":
+    def predictions(self, target: str | None = None, system: str = FUSION) -> "DataFrame":
         """A row for each test utterance, as in <target>/predictions/<system>.csv."""
-        from pandas import DataFrame
+        result = self._result(target, system)
+        return _frame(prediction_rows(result.predictions, self._paths, result.warnings))
 
-        header, *rows = prediction_rows(self._result(target, system).predictions, self._paths)
-        return DataFrame(rows, columns=header)
-
-    def model(self, target: str = "label", task: str = "", device: Literal["auto", "cpu", "cuda"] = "auto") -> "Model":
+    def model(
+        self, target: str | None = None, task: str = "", device: Literal["auto", "cpu", "cuda"] = "auto"
+    ) -> "Model":
         """The model that this run exported."""
         from paraling.model.predictor import Model
 
-        folder = self._exp / target / model_folder(task)
+        folder = self._exp / self._named(target) / model_folder(task)
         if folder not in self._models:
             others = f"It has {some_of(self._models)}." if self._models else "Run it to stage 10."
             raise UserError(f"This run has no model in {folder}. {others}")

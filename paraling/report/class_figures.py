@@ -21,7 +21,8 @@ def confusion(predictions: ClassPredictions) -> Figure:
     for row, column in zip(*np.nonzero(counts), strict=True) if len(names) <= 30 else []:
         colour = "white" if shares[row, column] > 0.55 else "black"
         axes.text(column, row, counts[row, column], ha="center", va="center", color=colour, fontsize=8)
-    axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
+    decisions = list(map(short, predictions.decisions))
+    axes.set_xticks(range(len(decisions)), decisions, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel="predicted", ylabel="true")
     return figure
@@ -45,12 +46,15 @@ def roc_points(is_positive: Bools, scores: Floats) -> Floats:
     return np.array([np.r_[0, np.bincount(places, side).cumsum()] / side.sum() for side in (~is_positive, is_positive)])
 
 
-def roc(repeats: Sequence[Predictions], positive: int) -> Figure:
+def roc(repeats: Sequence[ClassPredictions], positive: int) -> Figure:
     figure = new_figure(WIDTH, WIDTH - 0.6)
     (axes := figure.subplots()).plot([0, 100], [0, 100], color=GREY, lw=0.8)
     for each in repeats:
-        is_positive, flagged = each.truth == positive, each.predicted == positive
-        axes.plot(*100 * roc_points(is_positive, each.answers[:, positive]), color=BLUE, alpha=1 / len(repeats) ** 0.5)
+        is_positive = each.truth == positive
+        flagged = np.where(each.is_answered, each.predicted == positive, ~is_positive)
+        axes.plot(
+            *100 * roc_points(is_positive, each.evidence_for(positive)), color=BLUE, alpha=1 / len(repeats) ** 0.5
+        )
         axes.plot(100 * flagged[~is_positive].mean(), 100 * flagged[is_positive].mean(), "o", color=ORANGE, zorder=3)
     axes.set(xlabel="100 − specificity (%)", ylabel=f"sensitivity to {short(repeats[0].target.names[positive])} (%)")
     return figure

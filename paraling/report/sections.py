@@ -14,6 +14,7 @@ from paraling.errors import UserError, some_of
 from paraling.evaluation.display import TITLES, percent, signed, written
 from paraling.evaluation.predictions import Estimate, Predictions
 from paraling.evaluation.results import Result
+from paraling.evaluation.tables import held_out_table
 from paraling.evaluation.uncertainty import FEWEST_SPEAKERS
 from paraling.formats.audio import AudioSource
 from paraling.formats.markup import Rows
@@ -37,6 +38,8 @@ class Exhibits:
 
 
 class Section:
+    is_of_training = True  # whether it can show what was fitted and chosen
+
     def __init__(self, target: str, results: list[Result], all_folds: int, exhibits: Exhibits) -> None:
         """`all_folds` is how many the corpus has, whether or not they were run."""
         self.target, self.all_folds, self.exhibits = target, all_folds, exhibits
@@ -61,6 +64,8 @@ class Section:
             count = folds // len(tasks) if is_even else folds
             split = "one split" if count == 1 else f"{count} folds"
             split += f" for each of {len(tasks)} tasks" if is_even else ""
+        if column := self.headline.held_out_column:
+            split += f", with one {column} held out at a time"
         if len(self.headline.repeats) > 1:
             split += f", drawn {len(self.headline.repeats)} times"
         return (
@@ -117,6 +122,10 @@ class Section:
         return rows
 
     @property
+    def held_out(self) -> Rows:
+        return held_out_table(self.headline, self.alone) if self.headline.by_site else []
+
+    @property
     def recalls(self) -> Rows:
         return recall_table(self.headline.judged, [self.headline, self.alone])
 
@@ -132,7 +141,7 @@ class Section:
                 rows += [
                     [
                         name,
-                        f"{fold.name} {fold.task}",
+                        fold.title,
                         p.standardize,
                         p.size or "",
                         f"{p.c:g}",
@@ -155,7 +164,7 @@ class Section:
             yield from answer_pictures(self.alone.judged.scored, self.alone, False)
         if not self.headline.people:
             yield group_picture(self.predictions.scored, self._by(self.predictions.speakers), "speaker", True)
-        names = [f"{fold.name} {fold.task}".strip() for fold in self.headline.folds for _ in range(fold.utterances)]
+        names = [fold.title for fold in self.headline.folds for _ in range(fold.utterances)]
         if len(folds := self._by(names)) > 1:
             yield group_picture(self.predictions.scored, folds, "fold", False)
 

@@ -37,21 +37,21 @@ def _class_pictures(judged: ClassPredictions, result: Result, is_headline: bool)
     if not is_headline:
         return
     if judged.target.is_binary and len(set(judged.truth)) == 2:
-        curves = [pool.judged.scored for pool in result.repeats]
+        curves = [cast(ClassPredictions, pool.judged.scored) for pool in result.repeats]
         caption = f"ROC by {result.unit}, and a dot at the threshold that was used"
         caption += ". Each draw of the folds has a line." if len(curves) > 1 else "."
         yield Picture("roc", caption, class_figures.roc(curves, judged.positive(result.repeats[0].options)))
     caption = "Calibration, with the classes weighted equally. On the diagonal, a probability means what it says."
-    yield Picture("calibration", caption, class_figures.calibration(judged))
+    yield Picture("calibration", caption, class_figures.calibration(judged.answered))
 
 
 @answer_pictures.register
 def _number_pictures(judged: NumberPredictions, result: Result, is_headline: bool) -> Iterator[Picture]:
     if is_headline:
         caption = f"Predictions against the truth, by {result.unit}. Equal values are spread a little."
-        yield Picture("scatter", caption, number_figures.scatter(judged))
+        yield Picture("scatter", caption, number_figures.scatter(judged.answered))
         caption = "Residuals against predictions. The band is the predictions' interval, and the line their mean."
-        yield Picture("residuals", caption, number_figures.residuals(judged))
+        yield Picture("residuals", caption, number_figures.residuals(judged.answered))
 
 
 @singledispatch

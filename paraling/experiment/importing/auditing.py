@@ -11,7 +11,7 @@ import msgspec
 
 from paraling.corpus.audit import Audit, AuditOptions, Measurement, measure
 from paraling.corpus.data_dir import Tables
-from paraling.corpus.folds import FoldOptions, Partition, make_folds
+from paraling.corpus.folds import FoldOptions, Partition, hold_out_of, make_folds
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import discard
 from paraling.errors import Problem, UserError, report
@@ -22,6 +22,7 @@ from paraling.formats.tables import write_lines
 from paraling.frames.base import Clip
 
 Value = TypeVar("Value")
+Check = Callable[[Experiment, Tables, dict[str, Measurement]], list[Problem]]  # of a corpus, for its purpose
 SHOWN_OF_A_KIND = 25
 
 
@@ -79,17 +80,27 @@ def measure_audio(
     return audio, [Problem(origins.get(key, f"utterance {key}"), fault) for key, fault in sorted(faults.items())], files
 
 
+def name_problems(experiment: Experiment, audit: Audit) -> list[Problem]:
+    return [] if experiment.settings[AuditOptions].exact_names else list(audit.name_problems())
+
+
 def examine(
     experiment: Experiment, tables: Tables, audio: dict[str, Measurement]
 ) -> tuple[Audit, list[Partition], list[Problem]]:
     labels = experiment.labels_in(tables)
     tables = tables | {"utt2checksum": {key: each.checksum for key, each in audio.items()}}
-    audit = Audit(tables, audio, labels)
-    names = [] if experiment.settings[AuditOptions].exact_names else audit.name_problems()
-    if problems := [*names, *audit.label_problems()]:
+    options = experiment.settings[FoldOptions]
+    audit = Audit(tables, audio, labels, hold_out_of(tables, options))
+    if problems := [*name_problems(experiment, audit), *audit.label_problems()]:
         return audit, [], problems
-    folds = make_folds(tables, labels, experiment.settings[FoldOptions])
+    if audit.hold_out and (problems := audit.located(audit.hold_out.problems(labels, options.shared_speakers))):
+        return audit, [], problems
+    folds = make_folds(tables, labels, options)
     return audit, folds, list(audit.problems(folds))
+
+
+def training_problems(experiment: Experiment, tables: Tables, audio: dict[str, Measurement]) -> list[Problem]:
+    return examine(experiment, tables, audio)[2]
 
 
 def stop_for(runner: Runner, problems: list[Problem], last_word: str = "") -> NoReturn:

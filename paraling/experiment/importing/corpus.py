@@ -8,7 +8,7 @@ import numpy as np
 from paraling.corpus.audit import AuditOptions
 from paraling.corpus.data_dir import DataDir, Tables, in_audio_order, number_by_appearance, subset_tables
 from paraling.corpus.entries import UNKNOWN_SPEAKER, Description, ImportOptions, tables_of
-from paraling.corpus.folds import FoldOptions, leading_target, scored_split
+from paraling.corpus.folds import FoldOptions, hold_out_of, leading_target, scored_split
 from paraling.corpus.from_folder import read_folder_corpus
 from paraling.corpus.from_kaldi import is_kaldi_corpus, kaldi_files, read_kaldi_corpus
 from paraling.corpus.from_table import read_table_corpus, split_tables
@@ -16,7 +16,7 @@ from paraling.corpus.kaldi_rules import with_plain_segments
 from paraling.corpus.labels import TargetOptions
 from paraling.engine.runner import Runner
 from paraling.errors import UserError, report
-from paraling.experiment.importing.auditing import examine, measure_audio, scan, stop_for
+from paraling.experiment.importing.auditing import Check, measure_audio, scan, stop_for, training_problems
 from paraling.experiment.importing.joining import join_chunks
 from paraling.experiment.importing.writing import Provenance, folders_above, write_corpus
 from paraling.experiment.layout import Experiment, refuse_written_corpus
@@ -73,6 +73,7 @@ def import_tables(
     tables: Tables,
     description: Description,
     caveats: Iterable[str] = (),
+    check: Check = training_problems,
 ) -> None:
     """`description` has the problems so far, the account and the sources."""
     for line in description.account:
@@ -93,17 +94,21 @@ def import_tables(
         given = "Whether the given split keeps speakers apart was not checked."
         risk = given if scored_split(tables) else "A voice on both sides of a fold makes the score too high."
         caveats.append(f"{CAVEATS[options.unknown_speakers]} {risk}")
+    folding = experiment.settings[FoldOptions]
+    if folding.shared_speakers == "different" and (hold_out := hold_out_of(tables, folding)):
+        tables = hold_out.with_speakers_apart()
     if UNKNOWN_SPEAKER in tables["utt2spk"].values():
         caveats.append("Some test speakers are not named, so it was not checked that they are absent from training.")
     skipped = [problem for problem in problems if problem.droppable and options.skip_bad]
     hint = "--skip-bad true leaves out the rows that cannot be read, and keeps a list of them."
     unsettled = [problem for problem in problems if not (problem.droppable and options.skip_bad)]
-    if found := unsettled + examine(experiment, tables, audio)[2]:
+    if found := unsettled + check(experiment, tables, audio):
         stop_for(runner, found, hint if any(problem.droppable for problem in unsettled) else "")
     texts = {}
     if skipped:
         texts["skipped"] = "".join(f"{line}\n" for line in report(problem._replace(advice="") for problem in skipped))
-        caveats.append(f"{len(skipped)} row(s) were left out by --skip-bad, and are listed in data/all/skipped.")
+        listing = f"{experiment.data.name}/all/skipped"
+        caveats.append(f"{len(skipped)} row(s) were left out by --skip-bad, and are listed in {listing}.")
     if caveats:
         texts["caveats"] = "".join(f"{line}\n" for line in caveats)
     origin = Provenance(corpus, description.sources, [experiment.settings[ImportOptions], options])
@@ -115,13 +120,18 @@ def import_tables(
 
 
 def import_description(
-    experiment: Experiment, runner: Runner, corpus: Path, description: Description, caveats: Iterable[str] = ()
+    experiment: Experiment,
+    runner: Runner,
+    corpus: Path,
+    description: Description,
+    caveats: Iterable[str] = (),
+    check: Check = training_problems,
 ) -> None:
     if not experiment.settings[AuditOptions].exact_names:
         description.mend_spellings()
     tables, faults = tables_of(description.entries)
     description.problems += faults
-    import_tables(experiment, runner, corpus, tables, description, caveats)
+    import_tables(experiment, runner, corpus, tables, description, caveats, check)
 
 
 def check_corpus(experiment: Experiment, corpus: Path) -> None:
@@ -130,20 +140,22 @@ def check_corpus(experiment: Experiment, corpus: Path) -> None:
     refuse_written_corpus(corpus, experiment.data)
 
 
-def import_corpus(experiment: Experiment, runner: Runner, corpus: Path) -> None:
+def import_corpus(experiment: Experiment, runner: Runner, corpus: Path, check: Check = training_problems) -> None:
     """From a table, a folder of tables or of audio, or Kaldi's data directories."""
     check_corpus(experiment, corpus)
     options, targets = experiment.settings[ImportOptions], experiment.unrated_targets
     if corpus.is_dir() and is_kaldi_corpus(corpus):
         reads_text = any(stream.reads_text for stream in experiment.streams.values())
         tables, account = read_kaldi_corpus(corpus, options, targets, reads_text)
-        import_tables(experiment, runner, corpus, tables, Description(account=account, sources=kaldi_files(corpus)))
+        import_tables(
+            experiment, runner, corpus, tables, Description(account=account, sources=kaldi_files(corpus)), check=check
+        )
     elif corpus.is_dir() and (options.pattern or not options.split_column or not split_tables(corpus)):
         description = read_folder_corpus(corpus, options, targets)
         description.sources = folders_above((entry.path for entry in description.entries), corpus)
-        import_description(experiment, runner, corpus, description)
+        import_description(experiment, runner, corpus, description, check=check)
     else:
-        import_description(experiment, runner, corpus, read_table_corpus(corpus, options, targets))
+        import_description(experiment, runner, corpus, read_table_corpus(corpus, options, targets), check=check)
 
 
 IMPORT_CORPUS = Step(

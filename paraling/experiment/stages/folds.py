@@ -7,7 +7,7 @@ from functools import partial
 from itertools import groupby, product
 from pathlib import Path
 
-from paraling.corpus.audit import Audit, AuditOptions
+from paraling.corpus.audit import Audit, AuditOptions, Measurement
 from paraling.corpus.data_dir import (
     KIND,
     DataDir,
@@ -26,6 +26,7 @@ from paraling.errors import UserError, some_of
 from paraling.experiment.estimate import minutes_to_run
 from paraling.experiment.extraction import check_supplied_features
 from paraling.experiment.groups import STREAM_GROUPS
+from paraling.experiment.held_out import HELD_OUT, held_out_lines
 from paraling.experiment.importing.auditing import examine, measure_audio, stop_for
 from paraling.experiment.layout import FOLD_NAME, Experiment
 from paraling.experiment.options import PermutationOptions, Scope
@@ -55,6 +56,10 @@ def read_corpus(corpus: DataDir, targets: tuple[str, ...]) -> Tables:
         if unheard := sorted(tables[name].keys() - utterances.keys()):
             raise UserError(f"{corpus.path / name} lists utterances that have no audio: {some_of(unheard)}.")
     return tables
+
+
+def measured_tables(audio: Mapping[str, Measurement]) -> Tables:
+    return {name: {key: str(getattr(each, field)) for key, each in audio.items()} for name, field in MEASURED.items()}
 
 
 def refuse_standardising_labels_away(experiment: Experiment, audit: Audit, folds: list[Partition]) -> None:
@@ -135,6 +140,8 @@ def _write_folds(
         for side, keys in (("train", fold.train), ("test", fold.test))
     ]
     lists = lists | {"folds": [f"{name} {fold.task}".strip() for name, fold in named.items()]}
+    if options.hold_out:
+        lists[HELD_OUT] = held_out_lines(options.hold_out, _named(folds))
     tasks.append(Task(data, "folds", partial(_write_lists, lists), inputs, [options], digest_of(lists)))
     for folder in data.iterdir():
         if re.fullmatch(FOLD_NAME, folder.name) and folder.name not in named:
@@ -156,14 +163,13 @@ def audit_and_fold(experiment: Experiment, runner: Runner) -> None:
     refuse_standardising_labels_away(experiment, audit, folds)
     _refuse_idle_options(experiment, audit)
 
-    measured = {
-        name: {key: str(getattr(each, field)) for key, each in audio.items()} for name, field in MEASURED.items()
-    }
+    measured = measured_tables(audio)
     inputs = [*scans, *corpus.audio_files(), corpus.path / "utt2spk"]
     task = Task(corpus.path, "measure", partial(_write_measured, measured, tables["utt2spk"]), inputs)
     runner.run("durations", [task], here=True, quiet=True)
 
     caveats = read_lines(corpus.path / "caveats") if corpus.has("caveats") else []
+    caveats += audit.hold_out.caveats() if audit.hold_out else []
     findings = [*audit.overview(), *(f"Note: {line}" for line in (*caveats, *audit.remarks()))]
     lists = {"audit.txt": findings, "caveats.txt": caveats}
     finals = _write_folds(experiment, runner, tables | measured, audit.labels, folds, lists)

@@ -8,9 +8,16 @@ from paraling.corpus.data_dir import GIVEN_IDS
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import Task
 from paraling.evaluation.display import written
-from paraling.evaluation.pooling import Pool
+from paraling.evaluation.pooling import Pooled
 from paraling.evaluation.results import Result
-from paraling.evaluation.tables import people_rows, prediction_rows, repeat_rows, score_rows, summary_lines
+from paraling.evaluation.tables import (
+    held_out_rows,
+    people_rows,
+    prediction_rows,
+    repeat_rows,
+    score_rows,
+    summary_lines,
+)
 from paraling.experiment.collecting import SCORING_GROUPS, collect_results, result_files, speaker_rows, test_paths
 from paraling.experiment.layout import Experiment
 from paraling.experiment.options import OutputOptions, TaskOptions
@@ -37,12 +44,12 @@ def _write_submission(path: Path, rows: list[list[str]], target: Target, options
 
 
 def _as_text(rows: list[list[Any]], target: Target) -> list[list[str]]:
-    return [list(map(target.spell, row)) for row in rows]
+    return [["" if cell is None else target.spell(cell) for cell in row] for row in rows]
 
 
-def _write_answers(folder: Path, system: str, pool: Pool, paths: dict[str, str]) -> None:
-    name, target = f"{system}.csv", pool.target
-    write_csv(folder / "predictions" / name, _as_text(prediction_rows(pool.utterances, paths), target))
+def _write_answers(folder: Path, result: Result, pool: Pooled, paths: dict[str, str]) -> None:
+    name, target = f"{result.system}.csv", pool.target
+    write_csv(folder / "predictions" / name, _as_text(prediction_rows(pool.utterances, paths, result.warnings), target))
     if confusions := pool.utterances.confusion_rows():
         write_csv(folder / "confusion" / name, confusions)
     if pool.people:
@@ -60,6 +67,19 @@ def _write_headline(folder: Path, result: Result, results: list[Result]) -> None
         write_csv(folder / "permutations.csv", [["permutation", "score"], *enumerate(scores)])
 
 
+def write_results(results: list[Result], paths: dict[str, str], out: Path) -> None:
+    """results.csv, and each target's predictions. `paths` are those of the test utterances."""
+    for result in results:
+        folder = out / result.target
+        for repeat, pool in enumerate(result.repeats, 1):
+            _write_answers(folder if repeat == 1 else folder / "repeats" / str(repeat), result, pool, paths)
+        if result.system == FUSION:
+            _write_headline(folder, result, results)
+    write_csv(out / "results.csv", score_rows(results))
+    if any(result.by_site for result in results):
+        write_csv(out / "held_out.csv", held_out_rows(results))
+
+
 def _write_scores(experiment: Experiment, options: OutputOptions, out: Path) -> None:
     results, speakers, paths = collect_results(experiment), speaker_rows(experiment), test_paths(experiment.folds)
     check_decisions((result.predictions.target for result in results), experiment.settings[DecisionOptions])
@@ -67,17 +87,13 @@ def _write_scores(experiment: Experiment, options: OutputOptions, out: Path) -> 
     given_ids = {key: given for table in renamed for key, given in table.items()}
     for result in results:
         folder, target = out / result.target, result.predictions.target
-        for repeat, pool in enumerate(result.repeats, 1):
-            _write_answers(folder if repeat == 1 else folder / "repeats" / str(repeat), result.system, pool, paths)
         if options.submission != "none" and result.system in (FUSION, FUSION + GLOBAL):
             _, *rows = _as_text(prediction_rows(result.predictions, paths), target)
             as_given = [[given_ids.get(key, key), *rest] for key, *rest in rows]
             _write_submission(
                 folder / "submission" / f"{result.system}.{options.submission}", as_given, target, options
             )
-        if result.system == FUSION:
-            _write_headline(folder, result, results)
-    write_csv(out / "results.csv", score_rows(results))
+    write_results(results, paths, out)
     write_csv(out / "speakers.csv", speakers)
     write_lines(out / "summary.txt", summary_lines(results, speakers, read_lines(experiment.data / "caveats.txt")))
 

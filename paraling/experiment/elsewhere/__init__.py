@@ -1,0 +1,1 @@
+"""An exported model, tested on another labelled corpus."""
