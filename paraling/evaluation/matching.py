@@ -114,7 +114,7 @@ class ClassMatching(Matching):
         if pairs:
             raise UserError(
                 "Some of the corpus's classes differ from the model's only in letter case or spelling. If they are the "
-                f"same, give --class-map {shlex.quote(shlex.join(pairs))}. If not, give them other names with it."
+                f"same, add --class-map {shlex.quote(shlex.join(pairs))}. If not, give them other names with it."
             )
 
     def name_of(self, own: str) -> str:

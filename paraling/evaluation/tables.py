@@ -99,7 +99,8 @@ def held_out_table(headline: Result, alone: Result) -> Rows:
         value, low, high, baseline = own.headline
         counts = own.predictions.labelled_speakers, own.predictions.labelled
         others = (written(metric, each, 1) for each in (baseline, own_alone.headline.value))
-        rows.append([name, *counts, written(metric, value, 1), span(metric, low, high), *others])
+        title = name if own.unit == headline.unit else f"{name} (by {own.unit})"
+        rows.append([title, *counts, written(metric, value, 1), span(metric, low, high), *others])
     return [row if differs else row[:-1] for row in rows]
 
 

@@ -73,6 +73,7 @@ def _write(
     if test.left_out:
         write_csv(out / "left_out.csv", [["utt", "origin", "reason"], *test.left_out])
     protocol = f"The model {panel.folder} was tested on {headline.tested_on}. {panel.own_score}".strip()
+    protocol += " Whether it knows these speakers from other recordings cannot be checked."
     scores = aligned(score_rows(results, [name for name in SHOWN if name != "cv_score"]), 4)
     summary = ["", protocol, *measure_lines(headline), headline.use_of_test_audio, "", *scores, ""]
     write_lines(out / "summary.txt", [*summary, *(f"Note: {note}" for note in test.notes)])

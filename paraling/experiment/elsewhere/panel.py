@@ -11,7 +11,7 @@ import numpy as np
 from paraling.corpus.data_dir import Tables, audio_sources, in_audio_order
 from paraling.engine.progress import Progress
 from paraling.errors import UserError
-from paraling.evaluation.display import TITLES
+from paraling.evaluation.display import IN_PERCENT, TITLES
 from paraling.formats.audio import AudioSource
 from paraling.formats.samples import SAMPLE_RATE
 from paraling.frames.base import Clip
@@ -95,10 +95,8 @@ class Panel:
         if value is None:
             return ""
         classes = f" among {len(self.names)} classes" if metric == "uar" else ""
-        return (
-            f"On its own corpus it states {TITLES[metric]} {value:g} by {stated.unit}{classes}, "
-            "with each utterance judged alone."
-        )
+        score = f"{TITLES[metric]} {value:g}{'%' if metric in IN_PERCENT else ''}"
+        return f"On its own corpus it states {score} by {stated.unit}{classes}, with each utterance judged alone."
 
     def judge(self, tables: Tables, speakers: Speakers, is_shown: bool) -> dict[str, Prediction]:
         """By utterance. `tables` need no labels."""

@@ -12,7 +12,7 @@ from paraling.engine.runner import Runner
 from paraling.errors import Problem, UserError, some_of
 from paraling.experiment.elsewhere.panel import Panel
 from paraling.experiment.importing.auditing import measure_audio, name_problems, stop_for
-from paraling.experiment.importing.corpus import import_corpus
+from paraling.experiment.importing.corpus import Purpose, import_corpus
 from paraling.experiment.layout import Experiment
 from paraling.experiment.stages.folds import measured_tables, read_corpus
 from paraling.experiment.stages.heard import scan_fingerprints
@@ -33,6 +33,13 @@ def _problems(experiment: Experiment, tables: Tables, audio: dict[str, Measureme
     return [*name_problems(experiment, audit), *unreadable, *audit.copy_problems()]
 
 
+TESTING = Purpose(
+    _problems,
+    "An interval counts people, as one person's utterances are not independent.",
+    lambda _: "If one person counts as several, the interval is too narrow.",
+)
+
+
 @dataclass
 class ScoredRows:
     experiment: Experiment
@@ -44,7 +51,7 @@ class ScoredRows:
 
     @classmethod
     def imported(cls, experiment: Experiment, runner: Runner, corpus: Path) -> "ScoredRows":
-        import_corpus(experiment, runner, corpus, _problems)
+        import_corpus(experiment, runner, corpus, TESTING)
         data = experiment.corpus
         tables = read_corpus(data, experiment.unrated_targets)
         audio, unreadable, _ = measure_audio(experiment, runner, tables)
@@ -88,8 +95,8 @@ class ScoredRows:
     def require_inputs_of(self, panel: Panel) -> None:
         if panel.needs_transcripts and self.tables.get("text", {}).keys() < self.audio.keys():
             raise UserError("This model learnt from supplied transcripts. Give each row one, in a column `text`.")
-        tasks = set(self.tables.get("utt2task", {}).values())
-        if panel.has_tasks and not tasks:
+        tasks = set((self.tables.get("utt2task") or self.tables.get("utt2task_column", {})).values())
+        if panel.has_tasks and "utt2task" not in self.tables:
             raise UserError(
                 f"{panel.folder} has a model for each task. Give the corpus a utt2task, or {{task}} in --pattern."
             )

@@ -22,7 +22,6 @@ from paraling.formats.tables import write_lines
 from paraling.frames.base import Clip
 
 Value = TypeVar("Value")
-Check = Callable[[Experiment, Tables, dict[str, Measurement]], list[Problem]]  # of a corpus, for its purpose
 SHOWN_OF_A_KIND = 25
 
 

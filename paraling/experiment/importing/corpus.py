@@ -1,11 +1,12 @@
 """From a description of a corpus to data/all: bad rows, unknown speakers, and chunks to join."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from paraling.corpus.audit import AuditOptions
+from paraling.corpus.audit import AuditOptions, Measurement
 from paraling.corpus.data_dir import DataDir, Tables, in_audio_order, number_by_appearance, subset_tables
 from paraling.corpus.entries import UNKNOWN_SPEAKER, Description, ImportOptions, tables_of
 from paraling.corpus.folds import FoldOptions, hold_out_of, leading_target, scored_split
@@ -15,8 +16,8 @@ from paraling.corpus.from_table import read_table_corpus, split_tables
 from paraling.corpus.kaldi_rules import with_plain_segments
 from paraling.corpus.labels import TargetOptions
 from paraling.engine.runner import Runner
-from paraling.errors import UserError, report
-from paraling.experiment.importing.auditing import Check, measure_audio, scan, stop_for, training_problems
+from paraling.errors import Problem, UserError, report
+from paraling.experiment.importing.auditing import measure_audio, scan, stop_for, training_problems
 from paraling.experiment.importing.joining import join_chunks
 from paraling.experiment.importing.writing import Provenance, folders_above, write_corpus
 from paraling.experiment.layout import Experiment, refuse_written_corpus
@@ -29,15 +30,35 @@ from paraling.speakers.finder import group_voices
 
 VOICE_GROUPS = 10
 NO_SPEAKERS = """the corpus has no speaker ids.
-A split by utterance would put each voice on both sides, and inflate the score.
+{reason}
 Give the speakers in a column (--speaker-column names it), in utt2spk, or with a --pattern such as
-'{label}/{speaker}_*'. If that cannot be done:
+'{{label}}/{{speaker}}_*'. If that cannot be done:
   --unknown-speakers cluster   groups similar voices, which leaves some of the inflation;
   --unknown-speakers distinct  is right only if every recording is of another person."""
 CAVEATS = {
     "cluster": "The corpus has no speaker ids, so groups of similar voices stand in for speakers.",
     "distinct": "The corpus has no speaker ids, so each recording counts as another speaker.",
 }
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """What a corpus is imported for, and so what it must be like."""
+
+    problems: Callable[[Experiment, Tables, dict[str, Measurement]], list[Problem]]
+    need_of_speakers: str
+    risk_of_guessing: Callable[[Tables], str]  # them
+
+
+def _risk_to_folds(tables: Tables) -> str:
+    if scored_split(tables):
+        return "Whether the given split keeps speakers apart was not checked."
+    return "A voice on both sides of a fold makes the score too high."
+
+
+TRAINING = Purpose(
+    training_problems, "A split by utterance would put each voice on both sides, and inflate the score.", _risk_to_folds
+)
 
 
 def voice(source: AudioSource) -> list[float]:
@@ -73,7 +94,7 @@ def import_tables(
     tables: Tables,
     description: Description,
     caveats: Iterable[str] = (),
-    check: Check = training_problems,
+    purpose: Purpose = TRAINING,
 ) -> None:
     """`description` has the problems so far, the account and the sources."""
     for line in description.account:
@@ -82,7 +103,7 @@ def import_tables(
     if len(tables["utt2origin"]) > MOST_ROWS:
         raise UserError(f"The corpus has more than {MOST_ROWS:,} utterances, which is the limit.")
     if tables["utt2origin"] and "utt2spk" not in tables and options.unknown_speakers == "refuse":
-        raise UserError(NO_SPEAKERS)
+        raise UserError(NO_SPEAKERS.format(reason=purpose.need_of_speakers))
     audio, unreadable, _ = measure_audio(experiment, runner, tables)
     problems = description.problems + unreadable
     if not audio:
@@ -91,9 +112,7 @@ def import_tables(
     if "utt2spk" not in tables:
         checksums = {key: each.checksum for key, each in audio.items()}
         tables["utt2spk"] = _guess_speakers(experiment, runner, tables, checksums, options.unknown_speakers)
-        given = "Whether the given split keeps speakers apart was not checked."
-        risk = given if scored_split(tables) else "A voice on both sides of a fold makes the score too high."
-        caveats.append(f"{CAVEATS[options.unknown_speakers]} {risk}")
+        caveats.append(f"{CAVEATS[options.unknown_speakers]} {purpose.risk_of_guessing(tables)}")
     folding = experiment.settings[FoldOptions]
     if folding.shared_speakers == "different" and (hold_out := hold_out_of(tables, folding)):
         tables = hold_out.with_speakers_apart()
@@ -102,7 +121,7 @@ def import_tables(
     skipped = [problem for problem in problems if problem.droppable and options.skip_bad]
     hint = "--skip-bad true leaves out the rows that cannot be read, and keeps a list of them."
     unsettled = [problem for problem in problems if not (problem.droppable and options.skip_bad)]
-    if found := unsettled + check(experiment, tables, audio):
+    if found := unsettled + purpose.problems(experiment, tables, audio):
         stop_for(runner, found, hint if any(problem.droppable for problem in unsettled) else "")
     texts = {}
     if skipped:
@@ -125,13 +144,13 @@ def import_description(
     corpus: Path,
     description: Description,
     caveats: Iterable[str] = (),
-    check: Check = training_problems,
+    purpose: Purpose = TRAINING,
 ) -> None:
     if not experiment.settings[AuditOptions].exact_names:
         description.mend_spellings()
     tables, faults = tables_of(description.entries)
     description.problems += faults
-    import_tables(experiment, runner, corpus, tables, description, caveats, check)
+    import_tables(experiment, runner, corpus, tables, description, caveats, purpose)
 
 
 def check_corpus(experiment: Experiment, corpus: Path) -> None:
@@ -140,7 +159,7 @@ def check_corpus(experiment: Experiment, corpus: Path) -> None:
     refuse_written_corpus(corpus, experiment.data)
 
 
-def import_corpus(experiment: Experiment, runner: Runner, corpus: Path, check: Check = training_problems) -> None:
+def import_corpus(experiment: Experiment, runner: Runner, corpus: Path, purpose: Purpose = TRAINING) -> None:
     """From a table, a folder of tables or of audio, or Kaldi's data directories."""
     check_corpus(experiment, corpus)
     options, targets = experiment.settings[ImportOptions], experiment.unrated_targets
@@ -148,14 +167,19 @@ def import_corpus(experiment: Experiment, runner: Runner, corpus: Path, check: C
         reads_text = any(stream.reads_text for stream in experiment.streams.values())
         tables, account = read_kaldi_corpus(corpus, options, targets, reads_text)
         import_tables(
-            experiment, runner, corpus, tables, Description(account=account, sources=kaldi_files(corpus)), check=check
+            experiment,
+            runner,
+            corpus,
+            tables,
+            Description(account=account, sources=kaldi_files(corpus)),
+            purpose=purpose,
         )
     elif corpus.is_dir() and (options.pattern or not options.split_column or not split_tables(corpus)):
         description = read_folder_corpus(corpus, options, targets)
         description.sources = folders_above((entry.path for entry in description.entries), corpus)
-        import_description(experiment, runner, corpus, description, check=check)
+        import_description(experiment, runner, corpus, description, purpose=purpose)
     else:
-        import_description(experiment, runner, corpus, read_table_corpus(corpus, options, targets), check=check)
+        import_description(experiment, runner, corpus, read_table_corpus(corpus, options, targets), purpose=purpose)
 
 
 IMPORT_CORPUS = Step(
