@@ -10,8 +10,9 @@ import soundfile
 from sklearn.metrics import recall_score
 
 import paraling
-from helpers import ROOT, read_csv, run
+from helpers import ROOT, read_csv
 from paraling.model.predictor import Model
+from paraling_cli.evaluate import evaluate_command
 
 QUICK = {"streams": "boaw", "boaw_frames": "mfcc", "boaw_sizes": 16, "inner_folds": 2, "nj": 1, "verbose": False}
 LEVELS = {"weary": "low", "calm": "low", "tense": "mid", "lively": "high"}
@@ -105,13 +106,15 @@ def test_a_model_of_format_1_says_that_it_cannot_check(evaluate, east):
     assert list(found.predictions().prediction) == [model.predict(path).label for path in east.path[:2]]
 
 
-def test_the_command_with_one_speaker_and_other_classes(work, east, tmp_path):
+def test_the_command_with_one_speaker_and_other_classes(work, east, tmp_path, capsys):
     names = {"calm": "<b>still</b>", "lively": "lively", "tense": "tense", "weary": "bored"}
     east[:8].assign(mood=east.label[:8].map(names)).drop(columns="label").to_csv(tmp_path / "other.csv", index=False)
     (out := tmp_path / "out").mkdir()
     (out / "results.csv").write_text("mine")
-    command = "paraling", "evaluate", work / "exp/label/model", tmp_path / "other.csv", "--label-column", "mood"
-    output = run(*command, "--out", out, "--class-map", "calm=<b>still</b>", "--nj", "1", "--test-speakers", "known")
+    places = map(str, [work / "exp/label/model", tmp_path / "other.csv", "--out", out])
+    options = "--label-column mood --class-map calm=<b>still</b> --nj 1 --test-speakers known"
+    evaluate_command([*places, *options.split()])
+    output = capsys.readouterr().out
     assert "the model lacks their class: 2 utterance(s) (bored 2)" in output
     assert "lacks the model's weary, so it decided among the 3 shared classes, where chance is 33.3%" in output
     row = read_csv(out / "results.csv")[0]
@@ -149,7 +152,7 @@ def test_a_model_for_each_task_judges_people(frame, east, evaluate, tmp_path):
         "folds": 1,
         "standardize": "global",
     }
-    trained = paraling.run(west, tmp_path / "work", **options, **QUICK)
+    trained = paraling.run(west[west.speaker < "voice11"], tmp_path / "work", **options, **QUICK)
     folder = tmp_path / "work/exp/group/model"
     found = evaluate(east, model=folder, task_column="take").people().set_index("speaker")
     models = {task: trained.model(task=task) for task in "12"}
