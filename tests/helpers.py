@@ -25,6 +25,7 @@ ENVIRONMENT = os.environ | {
 DEMO = ROOT / "egs/demo/run.sh"
 SMALL = """
 --streams=compare pt
+--augment=false
 --folds=1
 --dnn-count=4
 --dnn-steps=30

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paraling.evaluation.agreement import Agreement
+from paraling.evaluation.degraded import UnderDegradation
 from paraling.evaluation.display import TITLES, percent, span, with_unit, written
 from paraling.evaluation.permutation import Permutations
 from paraling.evaluation.pooling import Pooled
@@ -44,6 +45,7 @@ class Result:
     by_site: Mapping[str, "Result"] = field(default_factory=dict)  # for each value of that column
     warnings: Mapping[str, str] | None = None  # an exported model's, by utterance
     left_out: int = 0  # utterances of the corpus on which it could not be tested
+    degraded: Mapping[str, UnderDegradation] = field(default_factory=dict)  # by the kind of copy
 
     @property
     def predictions(self) -> Predictions:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from paraling.evaluation.degraded import CONDITIONS
 from paraling.evaluation.display import TITLES, percent, span, written
 from paraling.evaluation.predictions import Predictions
 from paraling.evaluation.results import Result
@@ -104,6 +105,40 @@ def held_out_table(headline: Result, alone: Result) -> Rows:
     return [row if differs else row[:-1] for row in rows]
 
 
+def degraded_rows(results: Iterable[Result]) -> Rows:
+    rows: list[list[object]] = [
+        [
+            "target",
+            "degradation",
+            "unit",
+            "metric",
+            "score",
+            "score_low",
+            "score_high",
+            "originals",
+            "utterances",
+            "kept",
+        ]
+    ]
+    for result in results:
+        for kind, own in result.degraded.items():
+            scores = (Figure(written(result.metric, each)) for each in (*own.score[:3], own.originals))
+            kept = Figure(percent(own.kept, 0))
+            rows.append([result.target, kind, result.unit, result.metric, *scores, own.utterances, kept])
+    return rows
+
+
+def degraded_table(alone: Result) -> Rows:
+    """For a reader; empty without copies."""
+    metric, rows = alone.metric, []
+    for kind, (score, originals, utterances, kept) in alone.degraded.items():
+        scores = written(metric, score.value, 1), span(metric, score.low, score.high), written(metric, originals, 1)
+        trained = {0.0: "no", 1.0: "yes"}.get(kept, f"in {percent(kept, 0)}% of the folds")
+        rows.append([CONDITIONS[kind], utterances, *scores, trained])
+    header = ["Degraded by", "Utterances", TITLES[metric], "95% interval", "As they are", "Trained on"]
+    return [header, *rows] if rows else []
+
+
 def _answer_cells(every: Predictions) -> list[tuple[str, list[Any]]]:
     """Those of a row without an answer are empty."""
     target, predictions = every.target, every.answered
@@ -159,9 +194,11 @@ def summary_lines(results: list[Result], speakers: Rows, caveats: list[str]) -> 
     for result in headlines:
         lines += ["", *_headline_lines(result)]
         lines.append(result.use_of_test_audio)
+        alone = next(each for each in results if (each.target, each.system) == (result.target, FUSION + GLOBAL))
         if result.by_site:
-            alone = next(each for each in results if (each.target, each.system) == (result.target, FUSION + GLOBAL))
             lines += ["", *aligned(held_out_table(result, alone), 1)]
+        if alone.degraded:
+            lines += ["", "Copies of the test utterances, each judged alone:", *aligned(degraded_table(alone), 1)]
     lines += ["", *aligned(score_rows(results, SHOWN), 4), ""]
     metric, *others = {result.metric for result in headlines}
     mean = written(metric, float(np.mean([result.headline.value for result in headlines])))

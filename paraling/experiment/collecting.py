@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import groupby
 from pathlib import Path
+from typing import cast
 
 import msgspec
 
@@ -13,6 +14,7 @@ from paraling.corpus.data_dir import DataDir, number_by_appearance
 from paraling.corpus.labels import TargetOptions
 from paraling.errors import UserError, some_of
 from paraling.evaluation.agreement import Agreement, raters_agreement
+from paraling.evaluation.degraded import UnderDegradation, under_degradation
 from paraling.evaluation.permutation import Permutations
 from paraling.evaluation.pooling import FoldAnswers, Pool, Side, are_of_people
 from paraling.evaluation.results import Result, Tested
@@ -21,6 +23,7 @@ from paraling.experiment.layout import PERMUTATIONS, Experiment, Fold
 from paraling.experiment.options import PermutationOptions, Scope
 from paraling.experiment.system_files import SystemFiles
 from paraling.formats.archive import Archive
+from paraling.frames.degradation import DEGRADATIONS
 from paraling.model.store import FUSION, GLOBAL
 from paraling.networks.comparators import COMPARATORS
 from paraling.speakers.finder import adjusted_rand_index
@@ -148,10 +151,27 @@ class Collector:
             summaries=[SystemFiles(self.experiment.systems(target, fold), system).summary() for fold in repeats[0]],
         )
 
+    def _degraded(self, pooled: Result, folds: list[Fold]) -> dict[str, UnderDegradation]:
+        repeats = [
+            [
+                SystemFiles(self.experiment.systems(pooled.target, fold), pooled.system).degraded_answers()
+                for fold in own
+            ]
+            for _, own in groupby(folds, key=lambda fold: fold.repeat)
+        ]
+        found = {}
+        for kind in DEGRADATIONS:
+            kept = sum(kind in (each.degradations or ()) for each in pooled.summaries) / len(pooled.summaries)
+            answers = [[fold[kind] for fold in repeat] for repeat in repeats]
+            if score := under_degradation(cast(list[Pool], pooled.repeats), answers, kept):
+                found[str(kind)] = score
+        return found
+
     def result(self, target: str, system: str, folds: list[Fold]) -> Result:
-        sites = groupby(folds, key=self.site_of)
+        pooled, sites = self._pooled(target, system, folds), groupby(folds, key=self.site_of)
         return replace(
-            self._pooled(target, system, folds),
+            pooled,
+            degraded=self._degraded(pooled, folds) if system == FUSION + GLOBAL else {},
             held_out_column=self.held_out_column,
             by_site={site: self._pooled(target, system, list(own)) for site, own in sites if site},
             agreement=self._agreement(target) if self.experiment.settings[TargetOptions].raters else None,

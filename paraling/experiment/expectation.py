@@ -12,7 +12,7 @@ from paraling.evaluation.results import SPEAKERS_FROM, Result
 from paraling.experiment.collecting import Collector, label_files, result_files
 from paraling.experiment.layout import Experiment, Fold
 from paraling.experiment.system_files import SystemFiles
-from paraling.model.store import ALL_TASKS, FUSION, GLOBAL, Measure, Score
+from paraling.model.store import ALL_TASKS, FUSION, GLOBAL, Degraded, Measure, Score
 
 
 def exported_with(experiment: Experiment, fold: Fold) -> list[Fold]:
@@ -77,6 +77,14 @@ def _expected(collector: Collector, target: str, own: list[Fold], system: str) -
         basis=basis,
         unit=stated.unit,
         measures={name: _measure(name, estimate) for name, estimate in stated.measures.items()},
+        degraded={
+            kind: Degraded(
+                _measure(stated.metric, own.score),
+                _measure(stated.metric, Estimate(own.originals)).value,
+                own.utterances,
+            )
+            for kind, own in (tested.degraded if tested else {}).items()
+        },
     )
 
 

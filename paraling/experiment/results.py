@@ -11,7 +11,15 @@ from paraling.engine.tasks import RECORDS, follow_move, read_record, records_in
 from paraling.errors import UserError, some_of
 from paraling.evaluation.predictions import Predictions
 from paraling.evaluation.results import Result
-from paraling.evaluation.tables import SHOWN, Figure, held_out_rows, people_rows, prediction_rows, score_rows
+from paraling.evaluation.tables import (
+    SHOWN,
+    Figure,
+    degraded_rows,
+    held_out_rows,
+    people_rows,
+    prediction_rows,
+    score_rows,
+)
 from paraling.experiment.collecting import SCORING_GROUPS, Collector, test_paths
 from paraling.experiment.layout import Experiment, model_folder
 from paraling.formats.markup import Rows
@@ -83,6 +91,11 @@ class Results:
         if not any(result.by_site for result in self._scored()):
             raise UserError("These results have no score by site, as they were not made with --hold-out.")
         return _frame(held_out_rows(self._results))
+
+    @property
+    def degraded(self) -> "DataFrame":
+        """A row for each target and kind of degraded copy, as in degraded.csv; none without copies."""
+        return _frame(degraded_rows(self._scored()))
 
     def _scored(self) -> list[Result]:
         if not self._results:

@@ -1,5 +1,6 @@
 """A system's files in one fold: test posteriors, out-of-fold posteriors, and what was chosen."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from paraling.evaluation.summary import Summary
-from paraling.formats.archive import write_archive
+from paraling.formats.archive import Archive, write_archive
 from paraling.types import Floats
 
 
@@ -40,6 +41,14 @@ class SystemFiles:
     def all(self) -> list[Path]:
         scps = self.test, self.cv, *filter(Path.is_file, [self.degraded])
         return [self.json, *(scp.with_suffix(suffix) for scp in scps for suffix in (".scp", ".ark"))]
+
+    def degraded_answers(self) -> dict[str, dict[str, Floats]]:
+        """By kind and utterance."""
+        answers: dict[str, dict[str, Floats]] = defaultdict(dict)
+        for key, answer in Archive(self.degraded).items() if self.degraded.is_file() else ():
+            kind, _, utterance = key.partition("-")
+            answers[kind][utterance] = answer
+        return answers
 
     def summary(self) -> Summary:
         return msgspec.json.decode(self.json.read_bytes(), type=Summary)

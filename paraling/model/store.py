@@ -41,7 +41,7 @@ class Score(msgspec.Struct):
     basis: str = ""  # on what, and how, it was measured
     unit: str = "utterance"  # of the measures
     measures: dict[str, Measure] = {}  # from the headline's on
-    degraded: dict[str, Degraded] = {}  # by the kind of degradation
+    degraded: dict[str, Degraded] = {}  # by kind, as the tested models scored
 
 
 class StreamEntry(msgspec.Struct):

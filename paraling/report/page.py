@@ -56,7 +56,7 @@ def write_report(sections: list[Section], run: Run, out: Path) -> None:
     (folder := out / "report").mkdir()
     for section in sections:
         tables = {"systems": section.systems, "measures": section.headline.measure_rows, "recalls": section.recalls}
-        tables["held-out"] = section.held_out
+        tables |= {"held-out": section.held_out, "degraded": section.degraded}
         for name, rows in (each for each in tables.items() if each[1]):
             (folder / f"{section.target}-{name}.tex").write_text(latex_table(rows), encoding="utf-8")
             (folder / f"{section.target}-{name}.md").write_text(markdown_table(rows), encoding="utf-8")

@@ -14,7 +14,7 @@ from paraling.errors import UserError, some_of
 from paraling.evaluation.display import TITLES, percent, signed, written
 from paraling.evaluation.predictions import Estimate, Predictions
 from paraling.evaluation.results import Result
-from paraling.evaluation.tables import held_out_table
+from paraling.evaluation.tables import degraded_table, held_out_table
 from paraling.evaluation.uncertainty import FEWEST_SPEAKERS
 from paraling.formats.audio import AudioSource
 from paraling.formats.markup import Rows
@@ -126,6 +126,10 @@ class Section:
         return held_out_table(self.headline, self.alone) if self.headline.by_site else []
 
     @property
+    def degraded(self) -> Rows:
+        return degraded_table(self.alone)
+
+    @property
     def recalls(self) -> Rows:
         return recall_table(self.headline.judged, [self.headline, self.alone])
 
@@ -144,7 +148,7 @@ class Section:
                         fold.title,
                         p.standardize,
                         p.size or "",
-                        f"{p.c:g}",
+                        f"{p.c:g}" if p.c else "",
                         written(self.metric, p.score, 1),
                         weight,
                     ]
@@ -173,11 +177,12 @@ class Section:
             name: [point for summary in self.results[name].summaries for point in summary.tried]
             for name in self.streams
         }
-        yield Picture(
-            "search",
-            "Cross-validation on training speakers, averaged over the folds that tried each C.",
-            figures.search_curves(tried, self.metric),
-        )
+        if searched := {name: points for name, points in tried.items() if points}:
+            yield Picture(
+                "search",
+                "Cross-validation on training speakers, averaged over the folds that tried each C.",
+                figures.search_curves(searched, self.metric),
+            )
         ensemble = self.exhibits.ensemble_curve
         curves = {"DNNs (mean of frame posteriors)": ensemble} if ensemble else {}
         for name in self.streams:

@@ -1,6 +1,7 @@
 """Stage 8: the streams' answers, combined."""
 
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,9 @@ def _fuse(name: str, members: list[SystemFiles], target: str, fold: Fold, option
         by_speaker=float(fusion.weights @ [each.share_by_speaker for each in summaries]),
         by_conditions=float(fusion.weights @ [each.by_conditions for each in summaries]),
     )
+    if summaries[0].degradations is not None:
+        weighted = compress(summaries, fusion.weights)
+        summary.degradations = sorted({kind for each in weighted for kind in each.degradations or ()})
     SystemFiles(out, name).write((fold.test.utterances, fusion(test)), (train.utterances, held_out), summary)
     if all(member.degraded.is_file() for member in members) and (keys := list(Archive(members[0].degraded))):
         degraded = fusion(np.stack([Archive(member.degraded).stack(keys) for member in members]))

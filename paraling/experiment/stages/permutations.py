@@ -44,7 +44,7 @@ def _fold_vectors(collector: Collector, target: str, fold: Fold) -> FoldVectors:
         vectors = archive.stack(train.utterances)
         scaler = Standardizer.fit(vectors, known.speakers, experiment.settings[StandardizeOptions])
         streams.append(in_few_columns(scaler.globally(vectors), scaler.globally(archive.stack(test.utterances))))
-    return FoldVectors(fold.task, train, known.development, test, streams)
+    return FoldVectors(fold.task, train, known.development, test, streams, collector.site_of(fold))
 
 
 def _write_shard(experiment: Experiment, target: str, folds: list[Fold], numbers: range, name: str, out: Path) -> None:

@@ -11,6 +11,7 @@ from paraling.evaluation.display import written
 from paraling.evaluation.pooling import Pooled
 from paraling.evaluation.results import Result
 from paraling.evaluation.tables import (
+    degraded_rows,
     held_out_rows,
     people_rows,
     prediction_rows,
@@ -78,6 +79,8 @@ def write_results(results: list[Result], paths: dict[str, str], out: Path) -> No
     write_csv(out / "results.csv", score_rows(results))
     if any(result.by_site for result in results):
         write_csv(out / "held_out.csv", held_out_rows(results))
+    if any(result.degraded for result in results):
+        write_csv(out / "degraded.csv", degraded_rows(results))
 
 
 def _write_scores(experiment: Experiment, options: OutputOptions, out: Path) -> None:
