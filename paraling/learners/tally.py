@@ -34,7 +34,7 @@ class Tally:
     ) -> None:
         assert leanings is not None
         self.scored, self.leanings = np.any(held_out, axis=0), leanings
-        evidence = ClassEvidence(train.labels[self.scored], train.speakers[self.scored])
+        self.evidence = evidence = ClassEvidence(train.labels[self.scored], train.speakers[self.scored])
         scores = (vectors if as_tested is None else as_tested)[self.scored] @ leanings
         self.calibration = calibrate(scores[None], evidence)
         self.best = Trial(NO_C, answers := self.calibration(scores), evidence.merit(answers))

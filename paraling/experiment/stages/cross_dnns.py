@@ -1,7 +1,7 @@
 """Stage 5 for a stream that learns from an encoder's frames: its DNNs, and their posteriors."""
 
+from collections.abc import Iterator
 from functools import cache, partial
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,7 @@ from paraling.frames.copies import AugmentOptions
 from paraling.learners.robust import Copies, without_label
 from paraling.networks.cross_dnns import NETS, CrossOptions, frame_posteriors, train_cross_dnns
 from paraling.streams.base import Source
-from paraling.types import Floats, State
+from paraling.types import Floats, Ints, State
 
 BLIND = "utt2blind_net"  # for each training utterance, the network that never saw its speaker, from 1
 MOST_CHECKED = 500  # copies, to see whether their kinds keep the label
@@ -35,28 +35,26 @@ def _train(experiment: Experiment, source: Source, options: CrossOptions, target
     sample = train.utterances[:SAMPLED]
     frames_an_utterance = sum(map(len, archives[0].select(sample))) / len(sample)
 
-    def answer(state: State, copy: int, row: int) -> Floats:
-        posteriors = frame_posteriors(state, archives[copy][train.utterances[row]], groups[row])
-        return train.target.from_bands(posteriors.mean(axis=0, keepdims=True))[0]
+    def frames_of(copies: Ints, rows: Ints) -> Iterator[Floats]:
+        return (archives[copy][train.utterances[row]] for copy, row in zip(copies, rows, strict=True))
 
-    dropped: list[str] = []
+    def answers(state: State, copies: Ints, rows: Ints) -> Floats:
+        posteriors = map(partial(frame_posteriors, state), frames_of(copies, rows), groups[rows])
+        return train.target.from_bands(np.array([each.mean(axis=0) for each in posteriors]))
+
+    used = np.ones((len(archives), len(groups)), dtype=bool)  # the originals, and then each copy
     while True:
-        copies, rows = np.nonzero(~np.isin(kinds, dropped))
-        every = np.r_[np.arange(len(groups)), rows]
-        copied = (archives[copy + 1][train.utterances[row]] for copy, row in zip(copies, rows, strict=True))
-        frames = chain(archives[0].select(train.utterances), copied)
-        state = train_cross_dnns(
-            frames, frames_an_utterance * len(every), train.rows(every), groups[every], options, seed
-        )
-        if not len(rows):
+        copies, rows = np.nonzero(used)
+        frames = frames_of(copies, rows)
+        state = train_cross_dnns(frames, frames_an_utterance * len(rows), train.rows(rows), groups[rows], options, seed)
+        checked = np.flatnonzero(copies)[:: 1 + np.count_nonzero(copies) // MOST_CHECKED]
+        if not len(checked):
             break
-        copies, rows = (each[:: 1 + len(each) // MOST_CHECKED] for each in (copies, rows))
-        answers = np.array([answer(state, copy + 1, row) for copy, row in zip(copies, rows, strict=True)])
-        originals = np.array([answer(state, 0, row) for row in rows])
-        lost = without_label(train.rows(rows), originals, Copies(answers, np.arange(len(rows)), kinds[copies, rows]))
-        if not lost:
+        copies, rows = copies[checked], rows[checked]
+        of_copies = Copies(answers(state, copies, rows), np.arange(len(rows)), kinds[copies - 1, rows])
+        if not (lost := without_label(train.rows(rows), answers(state, np.zeros_like(rows), rows), of_copies)):
             break
-        dropped += lost
+        used[1:] &= ~np.isin(kinds, lost)
     save_state(out / NETS, state)
     write_table(out / BLIND, dict(zip(train.utterances, groups + 1, strict=True)))
     write_lines(out / "classes.txt", train.target.bands)
