@@ -30,7 +30,7 @@ def run_every_stream(work, models, rows):
         *SHARED_STORE,
         "--standardize", "speaker", "--custom-feats", work / "own.scp",
         "--encoder-model", models / "whisper", "--tempo-model", models / "wav2vec2", "--text-model", models / "bert",
-        "--reading-model", models / "wav2vec2",
+        "--reading-model", models / "wav2vec2", "--encoder-pt-steps", 10,
     )  # fmt: skip
 
 
