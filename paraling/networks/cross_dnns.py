@@ -7,6 +7,7 @@ import numpy as np
 
 from paraling.corpus.data_dir import TrainingSet
 from paraling.corpus.people import person_weights
+from paraling.frames.moments import group_means
 from paraling.networks.compute import NetworkOptions
 from paraling.networks.dnn_options import DnnOptions
 from paraling.settings import options_of
@@ -14,6 +15,7 @@ from paraling.types import Count, Floats, Ints, Several, State
 
 NETS = "nets.npz"
 MOST_FRAMES = 60_000  # in memory; the updates would hardly draw more
+VOICE_SCALE = 2  # training frames are moved further than voices differ, so that the DNNs learn to ignore that
 
 
 class CrossOptions(NetworkOptions, frozen=True):
@@ -42,6 +44,12 @@ def frame_posteriors(state: State, frames: Floats, network: int | None = None) -
     return np.concatenate(odds / odds.sum(axis=2, keepdims=True))
 
 
+def _voices(means: Floats, train: TrainingSet) -> Floats:
+    """How each speaker differs from others with the same labels, so that no part of a diagnosis counts as a voice."""
+    bands = np.unique(train.bands, return_inverse=True)[1]
+    return group_means(means - group_means(means, bands)[bands], train.speakers)
+
+
 def train_cross_dnns(
     utterances: Iterable[Floats],
     frames_in_all: float,
@@ -54,10 +62,16 @@ def train_cross_dnns(
     from paraling.networks.dnn_training import FrameStore, Learner, excerpts, train_networks
 
     store = FrameStore(excerpts(utterances, frames_in_all, MOST_FRAMES), training := options.for_training())
-    labels, groups = np.repeat(train.bands, store.lengths), np.repeat(groups, store.lengths)
+    means = np.array([each.float().mean(0).cpu().numpy() for each in store.frames.split(store.lengths.tolist())])
     learners = [
-        Learner(np.flatnonzero(groups != group), np.random.default_rng([seed, group]))
+        Learner(
+            frames=np.flatnonzero(np.repeat(seen, store.lengths)),
+            rng=np.random.default_rng([seed, group]),
+            voices=store.tensor(VOICE_SCALE * _voices(means[seen], train.subset(seen))).to(store.frames.dtype),
+        )
         for group in range(groups.max() + 1)
+        for seen in [groups != group]
     ]
+    labels = np.repeat(train.bands, store.lengths)
     worth = np.repeat(person_weights(train.speakers, train.labels, store.lengths), store.lengths)
     return train_networks(store, labels, len(train.target.bands), learners, training, worth)

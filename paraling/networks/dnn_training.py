@@ -63,6 +63,7 @@ class Learner(NamedTuple):
 
     frames: Ints
     rng: np.random.Generator
+    voices: Tensor | None = None  # offsets; each training window gets the difference between two of them
 
 
 class Newbob:
@@ -100,7 +101,7 @@ class _Training:
         widths = [store.frames.shape[1] * len(store.offsets), *[options.dnn_units] * options.dnn_layers, classes]
         parameters = []
         for shape in pairwise(widths):
-            weight = np.stack([rng.uniform(-1, 1, shape) for _, rng in learners]) / np.sqrt(shape[0])
+            weight = np.stack([rng.uniform(-1, 1, shape) for _, rng, _ in learners]) / np.sqrt(shape[0])
             parameters += [weight, np.zeros((len(learners), 1, shape[1]))]
         self._optimize([store.tensor(values.astype(np.float32)) for values in parameters])
 
@@ -123,9 +124,13 @@ class _Training:
         if self.options.dnn_input_noise:
             # One offset for the whole window, as another voice or microphone would give.
             shape = (centres.shape[1], 1, self.store.frames.shape[1])
-            noise = np.stack([rng.standard_normal(shape, dtype=np.float32) for _, rng in self.learners])
+            noise = np.stack([rng.standard_normal(shape, dtype=np.float32) for _, rng, _ in self.learners])
             offsets = self.store.tensor(self.options.dnn_input_noise * noise).to(inputs.dtype)
             inputs.view(*centres.shape, -1, shape[-1]).add_(offsets)
+        for windows, (_, rng, voices) in zip(inputs, self.learners, strict=True):
+            if voices is not None:
+                first, second = self.store.tensor(rng.integers(len(voices), size=(2, len(windows))))
+                windows += voices[first] - voices[second]
         outputs, targets = logits(self.parameters, inputs).flatten(0, 1), self.targets[centres].flatten()
         losses = cross_entropy(outputs, targets, ignore_index=NO_FRAME, reduction="none").view_as(centres)
         self.optimizer.zero_grad()
@@ -134,7 +139,7 @@ class _Training:
 
     def draw(self, learner: Learner, count: int) -> Ints:
         """`count` of its frames at random: each class equally often and by their worth, or else each frame once."""
-        frames, rng = learner
+        frames, rng, _ = learner
         if not self.options.dnn_balance:
             return np.resize(rng.permutation(frames), count)
         labels, worth = self.labels[frames], self.worth[frames]
@@ -180,13 +185,13 @@ class _Training:
 
     def newbob(self) -> list[Tensor]:
         # The networks move in step, so one with more frames than the mean has larger batches.
-        mean_frames = (1 - NEWBOB_HOLD_OUT) * np.mean([len(frames) for frames, _ in self.learners])
+        mean_frames = (1 - NEWBOB_HOLD_OUT) * np.mean([len(each.frames) for each in self.learners])
         steps = max(1, int(mean_frames / self.options.dnn_batch_size))
         parts = [
             np.split(rng.permutation(frames), [max(1, int(NEWBOB_HOLD_OUT * len(frames)))])
-            for frames, rng in self.learners
+            for frames, rng, _ in self.learners
         ]
-        self.learners = [Learner(rest, rng) for (_, rest), (_, rng) in zip(parts, self.learners, strict=True)]
+        self.learners = [each._replace(frames=rest) for (_, rest), each in zip(parts, self.learners, strict=True)]
         schedules = {number: Newbob() for number in range(len(parts))}  # of those that have not finished
         best = [each.detach().clone() for each in self.parameters]
         for _ in range(NEWBOB_MAX_EPOCHS):
