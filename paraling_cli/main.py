@@ -46,8 +46,10 @@ def build_parser() -> argparse.ArgumentParser:
         "--window", type=float, metavar="SECONDS", help="predict along time, in windows of this length"
     )
     predict.add_argument("--hop", type=float, metavar="SECONDS", help="between windows (default: half a window)")
+    predict.add_argument("--turns", action="store_true", help="cut at pauses, find who speaks, and judge each turn")
+    predict.add_argument("--num-speakers", type=int, metavar="N", help="with --turns, how many speak (default: found)")
     predict.add_argument(
-        "--textgrid", type=Path, metavar="FILE", help="also write one recording's windows as a TextGrid"
+        "--textgrid", type=Path, metavar="FILE", help="also write one recording's windows or turns as a TextGrid"
     )
     predict.add_argument("--plot", type=Path, metavar="FILE", help="also plot them, as .png, .pdf or .svg")
     predict.add_argument(

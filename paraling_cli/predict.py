@@ -2,46 +2,32 @@
 
 import argparse
 import sys
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-
-from paraling.corpus.entries import one_line, recording_ids
-from paraling.engine.backups import check_output, write_output
-from paraling.errors import UserError, explain, some_of
-from paraling.formats.audio import CHANNEL_NAMES
-from paraling.formats.audio_files import Locator, list_folder, names_audio
-from paraling.formats.phones import Phone, write_textgrid
+from paraling.corpus.entries import recording_ids
+from paraling.engine.backups import check_output
+from paraling.errors import UserError, some_of
+from paraling.formats.audio_files import list_folder, names_audio
 from paraling.formats.samples import SAMPLE_RATE
-from paraling.formats.sheets import read_columns
 from paraling.formats.tables import csv_writer
-from paraling.frames.base import Clip
-from paraling.model.predictor import Model, Prediction, Window
+from paraling.model.prediction import Prediction, Turn, Window
+from paraling.model.predictor import Model
 from paraling.model.store import MANIFEST, read_manifest
-
-
-def _column_of(table: Path, column: str, files: list[Path]) -> Callable[[Path], str]:
-    rows = read_columns(table, ["path", column])
-    locate = Locator(table.parent.absolute())
-    named = {file.resolve(): one_line(cell) for _, (path, cell) in rows if (file := locate(path))}
-    if unnamed := [file for file in files if file.is_file() and not named.get(file.resolve())]:
-        raise UserError(f"{table} gives no {column} for {some_of(unnamed)}.")
-    return lambda file: named[file.resolve()]
-
-
-def _speaker_of(how: str | None, files: list[Path]) -> Callable[[Path], str]:
-    if how in (None, "cluster", "folder"):
-        return lambda file: str(file.absolute().parent)
-    return _column_of(Path(how), "speaker", files)
+from paraling_cli.predict_input import Reading, column_of, say
+from paraling_cli.predict_timelines import draw_turns, draw_windows
 
 
 def _check_arguments(args: argparse.Namespace, files: list[Path]) -> None:
-    if (args.hop is not None or args.textgrid or args.plot) and args.window is None:
-        raise UserError("--hop, --textgrid and --plot go with --window.")
+    if args.turns and (args.window is not None or args.speakers or args.transcripts or args.by_person):
+        raise UserError("--window, --speakers, --transcripts and --by-person do not go with --turns.")
+    if args.num_speakers is not None and not (args.turns and args.num_speakers >= 1):
+        raise UserError("--num-speakers goes with --turns, and is at least 1.")
+    if args.hop is not None and args.window is None:
+        raise UserError("--hop goes with --window.")
+    if (args.textgrid or args.plot) and args.window is None and not args.turns:
+        raise UserError("--textgrid and --plot go with --window or --turns.")
     if args.window is not None and (args.speakers or args.transcripts):
         raise UserError("--speakers and --transcripts do not go with --window, as each window is judged alone.")
     if args.by_person and (args.window is not None or args.speakers == "cluster"):
@@ -58,56 +44,13 @@ def _check_arguments(args: argparse.Namespace, files: list[Path]) -> None:
         raise UserError("--textgrid and --plot take one recording.")
 
 
-def _draw_windows(args: argparse.Namespace, file: Path, windows: list[Window], model: Model) -> None:
-    centres = [(window.start + window.end) / 2 for window in windows]
-    if args.textgrid:  # each moment goes to the window whose centre is nearest
-        edges = [0, *((before + after) / 2 for before, after in pairwise(centres)), windows[-1].end]
-        marks = [Phone(*span, window.label) for span, window in zip(pairwise(edges), windows, strict=True)]
-        write_output(args.textgrid, partial(write_textgrid, tier=model.manifest.target, marks=marks))
-    if args.plot:
-        from paraling.report.plotting import save_figure
-        from paraling.report.timelines import windows_figure
-
-        curves = [list(window.probabilities.values()) or window.answer for window in windows]
-        write_output(
-            args.plot, partial(save_figure, windows_figure(file.name, centres, np.array(curves), model.target))
-        )
-
-
-class Reading:
-    """The files that can be read, in turn. The others are named on standard error."""
-
-    def __init__(self, args: argparse.Namespace, files: list[Path]) -> None:
-        self.channel = CHANNEL_NAMES.get(args.channel)
-        self.speaker_of = _speaker_of(args.speakers, files)
-        self.text_of = _column_of(args.transcripts, "text", files) if args.transcripts else lambda _: None
-        self.waiting: deque[Path] = deque()  # read, and not yet answered
-        self.speakers: list[str] = []
-        self.has_failed = False
-
-    def fail(self, message: str) -> None:
-        self.has_failed = True
-        print(f"paraling: {message}", file=sys.stderr)
-
-    def clips(self, model: Model, files: Iterable[Path]) -> Iterator[Clip]:
-        for file in files:
-            try:
-                clip = model.clip_of(file, channel=self.channel)
-            except (UserError, OSError) as error:
-                self.fail(explain(error) or "")
-                continue
-            clip.text = self.text_of(file)
-            self.waiting.append(file)
-            self.speakers.append(self.speaker_of(file))
-            yield clip
-
-
 def _write_row(model: Model, start: Iterable[str], prediction: Prediction | None = None) -> None:
     """Without a prediction, the header."""
     if prediction is None:
-        cells = ["prediction", *model.target.columns]
+        cells = ["prediction", *model.target.columns, "warning"]
     else:
-        cells = [prediction.label, *(prediction.interval or prediction.probabilities.values())]
+        details = prediction.interval or prediction.probabilities.values() or [""] * len(model.target.columns)
+        cells = [prediction.label, *details, prediction.warning]
     csv_writer(sys.stdout)([*start, *map(model.target.spell, cells)])
     sys.stdout.flush()
 
@@ -127,7 +70,7 @@ def _files_by_model(args: argparse.Namespace, files: list[Path]) -> dict[Path, l
     if args.speakers in (None, "folder"):
         raise UserError(f"{args.model} has a model for each task. Give --speakers a table with path, speaker and task.")
     folders = {read_manifest(path.parent).task: path.parent for path in inner}
-    task_of, found = _column_of(Path(args.speakers), "task", files), defaultdict(list)
+    task_of, found = column_of(Path(args.speakers), "task", files), defaultdict(list)
     for file in files:
         task = task_of(file) if file.is_file() else min(folders)  # reading it will fail, and say so
         if task not in folders:
@@ -147,48 +90,81 @@ def _answer_people(args: argparse.Namespace, files: list[Path], reading: Reading
         models[model.manifest.task] = model
     _write_row(model, ["speaker"])
     for speaker, predictions in sorted(answers.items()):
-        _write_row(model, [speaker], models[predictions[0].task].combine(predictions, args.prevalence))
+        first_judged = next((each for each in predictions if each.answer), predictions[0])
+        _write_row(model, [speaker], models[first_judged.task].combine(predictions, args.prevalence))
 
 
 def _answer_files(args: argparse.Namespace, files: list[Path], reading: Reading) -> None:
     model, ids = _load(args.model, args), recording_ids(files)
     clips = reading.clips(model, files)
-
-    def answer(file: Path, prediction: Prediction, *times: float) -> None:
-        start = [ids[file], str(file), *(f"{time:.3f}" for time in times)]
-        _write_row(model, start, model.at_prevalence(prediction, args.prevalence))
-
-    _write_row(model, ["utt", "path"] if args.window is None else ["utt", "path", "start", "end"])
-    if args.window is not None:
-        hop = args.window / 2 if args.hop is None else args.hop
-        for clip in clips:
-            file, windows = reading.waiting.popleft(), []
-            for window in model.predict_windows(clip.samples, args.window, hop, SAMPLE_RATE):
-                answer(file, window, window.start, window.end)
-                windows.append(model.at_prevalence(window, args.prevalence))
-            _draw_windows(args, file, windows, model)
-    elif args.speakers:
+    _write_row(model, ["utt", "path"])
+    predictions: Iterable[Prediction]
+    if args.speakers:
         predictions = model.judge_by_speaker(clips, "cluster" if args.speakers == "cluster" else reading.speakers)
-        for prediction in predictions:
-            answer(reading.waiting.popleft(), prediction)
-        share = sum(each.by_speaker for each in predictions) / max(len(predictions), 1)
-        print(f"paraling: {share:.0%} of the audio was standardised by speaker.", file=sys.stderr)
+        _say_how_standardised(predictions)
     else:
-        for prediction in model.judge_alone(clips):
-            answer(reading.waiting.popleft(), prediction)
+        predictions = model.judge_alone(clips)
+    for prediction in predictions:
+        file = reading.waiting.popleft()
+        _write_row(model, [ids[file], str(file)], model.at_prevalence(prediction, args.prevalence))
+
+
+def _answer_windows(args: argparse.Namespace, files: list[Path], reading: Reading) -> None:
+    model, ids = _load(args.model, args), recording_ids(files)
+    hop = args.window / 2 if args.hop is None else args.hop
+    _write_row(model, ["utt", "path", "start", "end"])
+    for clip in reading.clips(model, files):
+        file, windows = reading.waiting.popleft(), []
+        for window in model.predict_windows(clip.samples, args.window, hop, SAMPLE_RATE):
+            windows.append(window := model.at_prevalence(window, args.prevalence))
+            _write_row(model, [ids[file], str(file), *_times(window)], window)
+        draw_windows(args, file, windows, model)
+
+
+def _answer_turns(args: argparse.Namespace, files: list[Path], reading: Reading) -> None:
+    model, ids = _load(args.model, args), recording_ids(files)
+    if not model.finds_speakers and args.num_speakers is None:
+        say("this model has not learnt to find speakers, so turns have none. Give --num-speakers to sort them.")
+    _write_row(model, ["utt", "path", "start", "end", "speaker"])
+    for file in files:
+        turns: list[Turn] = []
+        with reading.naming_faults():
+            turns = model.predict_turns(file, num_speakers=args.num_speakers, channel=reading.channel)
+        turns = [model.at_prevalence(turn, args.prevalence) for turn in turns]
+        for turn in turns:
+            _write_row(model, [ids[file], str(file), *_times(turn), turn.speaker], turn)
+        if turns:
+            _say_how_standardised(turns)
+            draw_turns(args, file, turns, model)
+
+
+def _times(window: Window) -> list[str]:
+    return [f"{window.start:.3f}", f"{window.end:.3f}"]
+
+
+def _say_how_standardised(predictions: Iterable[Prediction]) -> None:
+    shares = [each.by_speaker for each in predictions if each.answer]
+    say(f"{sum(shares) / max(len(shares), 1):.0%} of the audio was standardised by speaker.")
 
 
 def predict(args: argparse.Namespace) -> None:
     listings = {path: list_folder(path) for path in args.audio if path.is_dir()}
     found = {path: listings[path].audio if path in listings else [path] for path in args.audio}
     if others := [other for listing in listings.values() for other in listing.others]:
-        print(f"paraling: left out, as they are hidden or no audio: {some_of(others)}", file=sys.stderr)
+        say(f"left out, as they are hidden or no audio: {some_of(others)}")
     files = list(dict.fromkeys(file for listed in found.values() for file in listed))
     _check_arguments(args, files)
     reading = Reading(args, files)
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     for folder in (path for path, listed in found.items() if not listed):
         reading.fail(f"{folder} has no audio files.")
-    (_answer_people if args.by_person else _answer_files)(args, files, reading)
+    if args.by_person:
+        _answer_people(args, files, reading)
+    elif args.turns:
+        _answer_turns(args, files, reading)
+    elif args.window is not None:
+        _answer_windows(args, files, reading)
+    else:
+        _answer_files(args, files, reading)
     if reading.has_failed:
         sys.exit(1)

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from paraling.errors import UserError
 from paraling.formats.decoding import BLOCK_SAMPLES, TRUNCATED, Content, Recording, open_recording
 from paraling.formats.ffmpeg import PADDING_SECONDS
-from paraling.formats.samples import INT16_SCALE, SAMPLE_RATE, Decoded, conform
+from paraling.formats.samples import INT16_SCALE, NO_SAMPLES, SAMPLE_RATE, Converter, Decoded, conform
 from paraling.types import Floats
 
 Audio = str | os.PathLike[str] | bytes | IO[bytes] | ArrayLike
@@ -78,10 +78,13 @@ class AudioSource:
         first = round(self.start * rate)
         count = None if self.end < 0 else round(self.end * rate) - first
         decoded = conform(_cut(recording.blocks(first), count, self.channel, rate), rate, kept_offset)
-        expected = min(recording.frames - first, count or recording.frames)
-        if recording.is_gapless and decoded.frames < expected - PADDING_SECONDS * rate:
-            raise UserError(TRUNCATED)
+        _refuse_truncated(recording, decoded.frames, min(recording.frames - first, count or recording.frames))
         return decoded
+
+
+def _refuse_truncated(recording: Recording, frames: int, expected: int) -> None:
+    if recording.is_gapless and frames < expected - PADDING_SECONDS * recording.rate:
+        raise UserError(TRUNCATED)
 
 
 @contextmanager
@@ -92,12 +95,16 @@ def _named(name: str) -> Iterator[None]:
         raise UserError(f"{name}: {error}") from error
 
 
+def _channel_of(block: Floats, channel: int | None) -> Floats:
+    if channel is not None and channel >= block.shape[1]:
+        raise UserError(f"it has {block.shape[1]} channel(s), and so no channel {channel}, counting from 0.")
+    return block if channel is None else block[:, [channel]]
+
+
 def _cut(blocks: Iterator[Floats], count: int | None, channel: int | None, rate: float) -> Iterator[Floats]:
     done = 0
     for block in blocks:
-        if channel is not None and channel >= block.shape[1]:
-            raise UserError(f"it has {block.shape[1]} channel(s), and so no channel {channel}, counting from 0.")
-        yield block[: None if count is None else count - done, slice(None) if channel is None else [channel]]
+        yield _channel_of(block[: None if count is None else count - done], channel)
         if (done := done + len(block)) >= (count or np.inf):
             return
         if done > MOST_HOURS * 3600 * rate:
@@ -146,6 +153,19 @@ def read_audio(audio: Audio, rate: float | None = None, channel: int | None = No
         if rate is None or not 1000 <= rate <= 1e6:
             raise UserError("an array of samples needs its `rate`, in Hz.")
         return conform(_cut(_array_blocks(audio), None, channel, rate), rate, kept_offset).samples
+
+
+def stream_audio(audio: Audio, rate: float | None = None, channel: int | None = None) -> Iterator[Floats]:
+    """What `read_audio` gives, in blocks. A path's is never whole in memory, has any length, and keeps its offset."""
+    if not isinstance(audio, str | os.PathLike):
+        yield read_audio(audio, rate, channel)
+        return
+    with AudioSource(os.fspath(audio), is_file=True).open() as recording:
+        convert = Converter(recording.rate)
+        yield from convert(_channel_of(block, channel) for block in recording.blocks(0))
+        if not convert.frames:
+            raise UserError(NO_SAMPLES)
+        _refuse_truncated(recording, convert.frames, recording.frames)
 
 
 def write_audio(path: Path, samples: Floats) -> None:

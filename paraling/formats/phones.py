@@ -4,8 +4,8 @@ import math
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, repeat
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -83,11 +83,16 @@ def read_textgrid(path: Path) -> dict[str, list[Phone]]:
     return tiers
 
 
-def write_textgrid(path: Path, tier: str, marks: list[Phone]) -> None:
-    """Neighbours with one label become one interval."""
+def write_textgrid(path: Path, tiers: Mapping[str, Iterable[Phone]], seconds: float) -> None:
+    """Marks with one label that touch become one interval."""
     from praatio import textgrid
 
-    runs = [list(run) for _, run in groupby(marks, key=lambda mark: mark.label)]
     grid = textgrid.Textgrid()
-    grid.addTier(textgrid.IntervalTier(tier, [(run[0].start, run[-1].end, run[0].label) for run in runs]))
+    for name, marks in tiers.items():
+        intervals: list[Phone] = []
+        for mark in marks:
+            if intervals and (intervals[-1].end, intervals[-1].label) == (mark.start, mark.label):
+                mark = mark._replace(start=intervals.pop().start)
+            intervals.append(mark)
+        grid.addTier(textgrid.IntervalTier(name, [each for each in intervals if each.label], 0, seconds))
     grid.save(str(path), "long_textgrid", includeBlankSpaces=True)

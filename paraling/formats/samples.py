@@ -1,6 +1,6 @@
 """From blocks of any rate and channel count to 16 kHz mono, with the checks that all audio gets."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ INT16_SCALE = 32768
 LOUDEST = 16  # times full scale; floats beyond it are on some other scale
 OPPOSED = -0.5  # the correlation below which a channel is taken to be wired the other way round
 LEVEL_SAMPLES = SAMPLE_RATE // 10
+NO_SAMPLES = "it has no samples."
 
 
 class Decoded(NamedTuple):
@@ -70,34 +71,46 @@ def _subtract(samples: Floats, offset: float, rate: float, frames: int) -> None:
         samples[len(samples) - edge :] -= ringing[len(ringing) - edge :]
 
 
+class Converter:
+    """Makes blocks 16 kHz mono, and counts the samples of the original."""
+
+    def __init__(self, rate: float) -> None:
+        self.rate, self.frames, self.clipped = rate, 0, 0.0
+
+    def __call__(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        import soxr
+
+        resampler = soxr.ResampleStream(self.rate, SAMPLE_RATE, 1) if self.rate != SAMPLE_RATE else None
+        mix = _Mixer()
+        for block in blocks:
+            if not np.isfinite(loudest := peak(block)):
+                raise UserError("some of its samples are not finite.")
+            if loudest > LOUDEST:
+                raise UserError(
+                    f"its samples reach {loudest:g}, but floats run from −1 to 1. "
+                    f"If they are 16-bit values, divide them by {INT16_SCALE} or save them as integers."
+                )
+            mono = np.ascontiguousarray(mix(block))
+            self.frames += len(block)
+            if loudest > 0.999:
+                self.clipped += np.count_nonzero(np.abs(block) > 0.999) / block.shape[1]
+            yield resampler.resample_chunk(mono) if resampler else mono
+        if resampler:
+            yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
 def conform(blocks: Iterable[Floats], rate: float, kept_offset: float = 0) -> Decoded:
     """Block by block, so that a long recording is never in memory at its own rate, nor twice.
 
     A constant offset is removed, if it is larger than `kept_offset`.
     """
-    import soxr
-
-    resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1) if rate != SAMPLE_RATE else None
-    mix, output, frames, clipped = _Mixer(), bytearray(), 0, 0.0
-    for block in blocks:
-        if not np.isfinite(loudest := peak(block)):
-            raise UserError("some of its samples are not finite.")
-        if loudest > LOUDEST:
-            raise UserError(
-                f"its samples reach {loudest:g}, but floats run from −1 to 1. "
-                f"If they are 16-bit values, divide them by {INT16_SCALE} or save them as integers."
-            )
-        mono = np.ascontiguousarray(mix(block))
-        output += (resampler.resample_chunk(mono) if resampler else mono).data
-        frames += len(block)
-        if loudest > 0.999:
-            clipped += np.count_nonzero(np.abs(block) > 0.999) / block.shape[1]
-    if resampler:
-        output += resampler.resample_chunk(np.zeros(0, np.float32), last=True).data
+    convert, output = Converter(rate), bytearray()
+    for block in convert(blocks):
+        output += block.data
     if not output:
-        raise UserError("it has no samples.")
+        raise UserError(NO_SAMPLES)
     samples = np.frombuffer(output, np.float32)
-    decoded = Decoded(samples, rate, frames, clipped / frames, checksum(samples))
+    decoded = Decoded(samples, rate, convert.frames, convert.clipped / convert.frames, checksum(samples))
     if abs(offset := _offset(samples)) > kept_offset:
-        _subtract(samples, offset, rate, frames)
+        _subtract(samples, offset, rate, convert.frames)
     return decoded

@@ -1,26 +1,30 @@
 """An exported model, ready for new audio."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, repeat
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 
 from paraling.corpus.data_dir import number_by_appearance
 from paraling.errors import UserError
-from paraling.formats.audio import Audio, AudioSource, read_audio
+from paraling.formats.audio import Audio, AudioSource, read_audio, stream_audio
 from paraling.formats.samples import SAMPLE_RATE
 from paraling.frames.base import Clip, batches
+from paraling.frames.pauses import cut_at_pauses
 from paraling.learners.fusion import Fusion, load_fusion
 from paraling.model.classifier import StreamClassifier
 from paraling.model.decision import Cutoff, Decision, PersonRule, at_prevalence, decide, mean_by_person
+from paraling.model.familiarity import Familiarity, Verdict
+from paraling.model.prediction import Prediction, Turn, Window
+from paraling.model.records import STATISTICS, Record
 from paraling.model.store import DECISION, FUSION, GLOBAL, read_manifest
 from paraling.model.streams import Reader, load_stream, views_of
+from paraling.model.turns import TurnRecords
 from paraling.settings import options_of
 from paraling.speakers.glr import sufficient_statistics
 from paraling.speakers.model import SpeakerModel
@@ -35,26 +39,6 @@ SHORTEST_WINDOW = 0.1
 OFFSET_IN_FORMAT_1 = 0.01  # those models learnt from audio with its small offsets left in
 NO_TRANSCRIPTS = """This model learnt from supplied transcripts, and its score holds only with them.
 Give them with --transcripts, or as `text` in Python. A model exported with the defaults makes its own."""
-
-
-@dataclass(frozen=True)
-class Prediction:
-    label: str  # the class, the rank or the number, as text
-    probabilities: dict[str, float]  # by class; without a prevalence, they assume that all are equally common
-    _: KW_ONLY
-    value: str | float  # the same as `label`, but a number is a number
-    interval: tuple[Any, Any] | None  # that holds the true number or rank, as often as --interval-coverage said
-    by_speaker: float = 0  # from 0 to 1, how far it was standardised by its speaker
-    task: str = ""  # of the model that made it
-    answer: tuple[float, ...] = field(repr=False)  # as the fusion gave it
-
-
-@dataclass(frozen=True)
-class Window(Prediction):
-    start: float  # seconds
-    end: float
-
-
 Answer = TypeVar("Answer", bound=Prediction)
 
 
@@ -80,6 +64,7 @@ class Model:
         self._decision, self._decision_by_speaker = (
             Decision.load(self.folder / f"{name}{DECISION}") for name in (FUSION + GLOBAL, FUSION)
         )
+        self._familiarity = Familiarity.load(self.folder)
         self._load(self._weighted(self._alone))  # loading takes most memory, so it comes before any audio
 
     def clip_of(
@@ -120,13 +105,24 @@ class Model:
         return rule
 
     def combine(self, predictions: Sequence[Prediction], prevalence: float | None = None) -> Prediction:
-        """One answer for a person, from those for their recordings, which the models of other tasks may have made."""
+        """One answer for a person, from those for their recordings, which the models of other tasks may have made.
+
+        Recordings with nothing to judge are left out.
+        """
         if not predictions:
             raise UserError("A person needs at least one recording.")
-        tasks = [each.task for each in predictions]
-        rule, answers = self.person_rule(len(set(tasks))), np.array([each.answer for each in predictions], np.float32)
+        judged = [each for each in predictions if each.answer]
+        tasks = [each.task for each in judged]
+        rule = self.person_rule(len({self.manifest.task, *tasks}))
+        warnings = list(dict.fromkeys(each.warning for each in judged or predictions if each.warning))
+        if not judged:
+            return self.at_prevalence(Prediction.empty("; ".join(warnings), self.manifest.task), prevalence)
+        if left_out := len(predictions) - len(judged):
+            warnings.append(f"left out {left_out} of {len(predictions)} recordings with nothing to judge")
+        answers = np.array([each.answer for each in judged], np.float32)
         mean = mean_by_person(answers, np.zeros(len(tasks), dtype=np.int64), tasks)
-        return self.at_prevalence(self._predictions(rule(mean), rule.cutoff, [0])[0], prevalence)
+        (person,) = self._predictions(rule(mean), rule.cutoff, [0])
+        return self.at_prevalence(replace(person, warning="; ".join(warnings)), prevalence)
 
     def positive_class(self, prevalence: float) -> int:
         """The place of the class that such a prevalence is of."""
@@ -145,6 +141,8 @@ class Model:
         if prevalence is None:
             return prediction
         positive = self.positive_class(prevalence)
+        if not prediction.answer:
+            return prediction
         (row,) = at_prevalence(np.array([prediction.answer]), positive, prevalence).tolist()
         return replace(prediction, probabilities=self.target.probabilities(row))
 
@@ -174,13 +172,60 @@ class Model:
         for start, answer in zip(starts, answers, strict=True):
             yield Window(**vars(answer), start=start / SAMPLE_RATE, end=(start + length) / SAMPLE_RATE)
 
+    def predict_turns(
+        self, audio: Audio, rate: float | None = None, num_speakers: int | None = None, channel: int | None = None
+    ) -> list[Turn]:
+        """The stretches between pauses that hold something to judge, each with its speaker.
+
+        If there is none, one empty answer spans the recording. If `finds_speakers` is false and their number is not
+        given, each turn is judged alone and has no speaker.
+        """
+        if num_speakers is not None and not (isinstance(num_speakers, int | np.integer) and num_speakers >= 1):
+            raise UserError(f"The number of speakers is a whole number from 1, and not {num_speakers!r}.")
+        finder, has_speakers = self._speakers.finder, self.finds_speakers or num_speakers is not None
+        fusion = self._by_speaker if has_speakers else self._alone
+        spans: list[tuple[float, float]] = []
+        verdicts: list[Verdict] = []
+
+        def clips() -> Iterator[Clip]:
+            for start, samples in cut_at_pauses(stream_audio(audio, rate, channel)):
+                spans.append((start / SAMPLE_RATE, (start + len(samples)) / SAMPLE_RATE))
+                yield self.clip_of(samples, SAMPLE_RATE)
+
+        with TurnRecords() as records:
+            views = list(finder.whitenings) if finder else []
+            for record in self._records(clips(), verdicts, fusion, views, has_speakers and not finder):
+                records.add(record)
+            if not records:
+                empty = Prediction.empty(verdicts[0].warning, self.manifest.task)
+                return [Turn(**vars(empty), start=0, end=spans[-1][1], speaker="")]
+            spans = list(compress(spans, (each.is_judged for each in verdicts)))
+            speakers = records.speakers(finder, np.diff(spans)[:, 0], num_speakers) if has_speakers else None
+            answers: dict[int, Prediction] = {}
+            for rows in records.sections():
+                # No adapting to foreign conditions, which presumes that the talk covers the classes.
+                voices = None if speakers is None else Voices(number_by_appearance(speakers[rows]))
+                answers |= zip(rows.tolist(), self._fuse(fusion, records.read(rows), voices), strict=True)
+        warned = self._warned((answers[row] for row in range(len(spans))), (v for v in verdicts if v.is_judged))
+        names = repeat("") if speakers is None else (f"speaker{number + 1}" for number in speakers)
+        return [
+            Turn(**vars(answer), start=start, end=end, speaker=name)
+            for answer, (start, end), name in zip(warned, spans, names, strict=False)
+        ]
+
+    @property
+    def finds_speakers(self) -> bool:
+        """Whether it can tell how many speak in a recording."""
+        return self._speakers.finder is not None
+
     def judge_alone(self, clips: Iterable[Clip]) -> Iterator[Prediction]:
-        streams = self._load(self._weighted(self._alone))
-        for read in self._readers(clips, streams):
-            yield from self._fuse(self._alone, {each.name: each.transform(read) for each in streams}, None)
+        for batch in batches(clips, BATCH):
+            verdicts: list[Verdict] = []
+            records = list(self._records(batch, verdicts, self._alone))
+            yield from self._warned(self._fuse(self._alone, records, None), verdicts)
 
     def judge_by_speaker(self, clips: Iterable[Clip], speakers: Sequence[str] | Literal["cluster"]) -> list[Prediction]:
-        """`speakers` is read only once the clips have all come."""
+        """`speakers` is read only once the clips have all come. Those with nothing to judge count for no speaker."""
         is_named, model = not isinstance(speakers, str), self._speakers
         if not is_named and speakers != "cluster":
             raise UserError('`speakers` is a name for each recording, or "cluster".')
@@ -188,31 +233,19 @@ class Model:
             raise UserError(
                 "This model cannot find speakers, as its experiment learnt no clustering. Name them instead."
             )
-        judging = self._load(self._weighted(self._by_speaker))
-        viewing = self._load(name for name in model.views(is_named) if name in self.manifest.streams)
-        sources = views_of(viewing)
-        vectors: dict[str, dict[str, list[Floats]]] = {stream.name: defaultdict(list) for stream in judging}
-        seen: dict[str, list[Floats]] = {name: [] for name in model.views(is_named)}
-        statistics: list[Floats] = []
-        count = 0
-        for read in self._readers(clips, [*judging, *viewing]):
-            count += len(read.clips)
-            for stream in judging:
-                for member, rows in stream.transform(read).items():
-                    vectors[stream.name][member] += rows
-            for name, rows in seen.items():
-                rows += read(sources[name])
-            if model.glr and not is_named:
-                statistics += map(sufficient_statistics, read(Source("mfcc")))
-        if not count:
-            return []
-        if is_named and len(speakers) != count:
-            raise UserError(f"There are {count} recordings, and {len(speakers)} speaker names for them.")
-        views = {name: np.array(rows) for name, rows in seen.items()}
-        voices = (
-            model.named(views, number_by_appearance(speakers)) if is_named else model.find(views, statistics, count)
-        )
-        return self._fuse(self._by_speaker, vectors, voices)
+        verdicts: list[Verdict] = []
+        names, uses_glr = model.views(is_named), bool(model.glr) and not is_named
+        records = list(self._records(clips, verdicts, self._by_speaker, names, uses_glr))
+        if verdicts and is_named and len(speakers) != len(verdicts):
+            raise UserError(f"There are {len(verdicts)} recordings, and {len(speakers)} speaker names for them.")
+        if not records:
+            return list(self._warned([], verdicts))
+        views = {name: np.array([each.views[name] for each in records]) for name in names}
+        if is_named:
+            voices = model.named(views, number_by_appearance(compress(speakers, (v.is_judged for v in verdicts))))
+        else:
+            voices = model.find(views, (each.views[STATISTICS] for each in records), len(records))
+        return list(self._warned(self._fuse(self._by_speaker, records, voices), verdicts))
 
     def unload(self) -> None:
         """Frees its networks until they are next needed."""
@@ -224,11 +257,35 @@ class Model:
                 self._streams[name] = load_stream(name, self.manifest.streams[name], self.folder, self._device)
         return [self._streams[name] for name in names]
 
-    def _readers(self, clips: Iterable[Clip], streams: list[Stream]) -> Iterator[Reader]:
+    def _records(
+        self,
+        clips: Iterable[Clip],
+        verdicts: list[Verdict],
+        fusion: Fusion,
+        views: Sequence[str] = (),
+        with_statistics: bool = False,
+    ) -> Iterator[Record]:
+        """The vectors of the clips that hold something to judge. Every clip's verdict is added to `verdicts`."""
+        judging = self._load(self._weighted(fusion))
+        viewing = self._load(name for name in views if name in self.manifest.streams)
+        sources = views_of(viewing)
         for batch in batches(clips, BATCH):
             if self.manifest.needs_transcripts and any(clip.text is None for clip in batch):
                 raise UserError(NO_TRANSCRIPTS)
-            yield Reader(batch, streams)
+            verdicts += (own := [self._familiarity(clip.samples) for clip in batch])
+            if not (kept := list(compress(batch, (each.is_judged for each in own)))):
+                continue
+            read = Reader(kept, [*judging, *viewing])
+            seen = {name: read(sources[name]) for name in views}
+            if with_statistics:
+                seen[STATISTICS] = list(map(sufficient_statistics, read(Source("mfcc"))))
+            yield from Record.split({stream.name: stream.transform(read) for stream in judging}, seen, len(kept))
+
+    def _warned(self, predictions: Iterable[Prediction], verdicts: Iterable[Verdict]) -> Iterator[Prediction]:
+        """An answer for each verdict, from the `predictions` for those that were judged."""
+        pending, task = iter(predictions), self.manifest.task
+        for is_judged, warning in verdicts:
+            yield (replace(next(pending), warning=warning) if is_judged else Prediction.empty(warning, task))
 
     @cached_property
     def _speakers(self) -> SpeakerModel:
@@ -239,15 +296,15 @@ class Model:
     def _weighted(self, fusion: Fusion) -> list[str]:
         return [name for name, weight in zip(self.manifest.fused, fusion.weights, strict=True) if weight]
 
-    def _fuse(
-        self, fusion: Fusion, vectors: Mapping[str, Mapping[str, list[Floats]]], voices: Voices | None
-    ) -> list[Prediction]:
-        """`vectors` is by stream and member, for the streams that have a weight."""
+    def _fuse(self, fusion: Fusion, records: Sequence[Record], voices: Voices | None) -> list[Prediction]:
+        if not records:
+            return []
         judgements = [
             self._classifiers[name].judge(
-                {member: np.array(rows, np.float32) for member, rows in members.items()}, voices
+                {member: np.array([each.vectors[name][member] for each in records], np.float32) for member in members},
+                voices,
             )
-            for name, members in vectors.items()
+            for name, members in records[0].vectors.items()
         ]
         fusion = replace(fusion, weights=fusion.weights[fusion.weights > 0])
         answers = fusion(np.array([each.answers for each in judgements], np.float32))

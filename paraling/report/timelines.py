@@ -1,5 +1,7 @@
 """Pictures of one recording along time."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -7,6 +9,7 @@ from matplotlib.figure import Figure
 from paraling.formats.phones import FILLED_PAUSE, SILENCE, Phone
 from paraling.frames.moments import mean_and_scale
 from paraling.frames.spectral import FRAME_SECONDS
+from paraling.model.prediction import Prediction, Turn, Window
 from paraling.report.plotting import BLUE, GREY, ORANGE, draw_by_class, new_figure, styled
 from paraling.streams.thresholding import threshold_posteriors
 from paraling.targets.base import Target
@@ -61,11 +64,43 @@ def utterance_figure(
     return figure
 
 
-@styled()
-def windows_figure(title: str, centres: list[float], answers: Floats, target: Target) -> Figure:
-    figure = new_figure(10, 3.2)
-    draw_by_class(axes := figure.subplots(), centres, target.quantities(answers), target.outputs)
-    axes.set(title=title, xlabel="seconds")
+def _draw_answers(axes: Axes, times: Sequence[float], answers: Sequence[Sequence[float]], target: Target) -> None:
+    """The lines break where an answer is empty."""
+    curves = np.full((len(answers), len(target.outputs)), np.nan)
+    if given := [row for row, answer in enumerate(answers) if answer]:
+        curves[given] = target.quantities(np.array([answers[row] for row in given]))
+    draw_by_class(axes, times, curves, target.outputs)
     if target.probabilities(target.columns):
         axes.set(ylabel="probability", ylim=(0, 1))
+
+
+def _curve(prediction: Prediction) -> Sequence[float]:
+    return list(prediction.probabilities.values()) or prediction.answer
+
+
+@styled()
+def windows_figure(title: str, windows: Sequence[Window], target: Target) -> Figure:
+    figure = new_figure(10, 3.2)
+    _draw_answers(axes := figure.subplots(), [each.centre for each in windows], list(map(_curve, windows)), target)
+    for line in axes.lines:  # a window between two empty ones is only a point
+        line.set(marker=".", markersize=3)
+    axes.set(title=title, xlabel="seconds", xlim=(0, windows[-1].end))
+    return figure
+
+
+@styled()
+def turns_figure(title: str, speakers: Mapping[str, Sequence[Turn]], seconds: float, target: Target) -> Figure:
+    """A panel for each speaker, in which a turn is shaded and its answer is level."""
+    figure = new_figure(10, 1.2 + 2 * len(speakers))
+    panels = figure.subplots(len(speakers), squeeze=False, sharex=True, sharey=True)[:, 0]
+    for axes, (name, turns) in zip(panels, speakers.items(), strict=True):
+        times = [time for turn in turns for time in (turn.start, turn.end, turn.end)]
+        _draw_answers(axes, times, [each for turn in turns for each in (_curve(turn), _curve(turn), ())], target)
+        shaded = [(turn.start, turn.end - turn.start) for turn in turns if turn.answer]
+        axes.broken_barh(shaded, (0, 1), transform=axes.get_xaxis_transform(), color=GREY, alpha=0.12, lw=0)
+        axes.set_title(name, loc="left")
+    for axes in panels[1:]:
+        axes.get_legend().remove()
+    figure.suptitle(title)
+    panels[-1].set(xlabel="seconds", xlim=(0, seconds))
     return figure

@@ -15,6 +15,7 @@ from paraling.types import Bools, Floats, Ints, State
 MOST_CLUSTERED = 15_000  # utterances; the tree is quadratic in them
 REHEARSALS = 4
 SIZE_PRIOR = 60  # utterances; the distance between clusters much smaller than this is mostly discounted
+SCATTER_PRIOR = 1.4  # that of two typical utterances
 THRESHOLDS = np.geomspace(0.002, 2, 160)
 
 
@@ -67,7 +68,7 @@ class Dendrogram:
         counts, scatters, separations = [1.0] * self.size, [0.0] * self.size, [0.0] * self.size
         for left, right, height, count in self.merges.tolist():
             left, right, between = int(left), int(right), height**2 / 2
-            within = (scatters[left] + scatters[right] + 1.4) / count  # with two typical utterances as a prior
+            within = (scatters[left] + scatters[right] + SCATTER_PRIOR) / count
             separation = (between / within - 1) / (counts[left] * counts[right] / count + SIZE_PRIOR)
             counts.append(count)
             scatters.append(scatters[left] + scatters[right] + between)
@@ -90,9 +91,11 @@ class SpeakerFinder:
     whitenings: dict[str, State]  # of the chosen views
     threshold: float
 
+    def embeddings(self, views: Views) -> list[Floats]:
+        return [embed(views[name], whitening) for name, whitening in self.whitenings.items()]
+
     def find(self, views: Views, count: int | None = None) -> Ints:
-        embeddings = [embed(views[name], whitening) for name, whitening in self.whitenings.items()]
-        return Dendrogram(embeddings).cut(self.threshold, count)
+        return Dendrogram(self.embeddings(views)).cut(self.threshold, count)
 
 
 def rehearsal_groups(speakers: Ints, rng: np.random.Generator) -> list[Bools]:

@@ -28,13 +28,13 @@ def cost(statistics: Floats) -> Floats:
     return count * np.linalg.slogdet(moments)[1] / 2
 
 
-def cluster_by_glr(utterances: Iterable[Floats], count: int) -> Ints:
+def cluster_by_glr(utterances: Iterable[Floats], count: int, most_merged: int | None = None) -> Ints:
     """`count` clusters of the first utterances, which come in no meaningful order. Each other joins the best.
 
     An utterance is given as its `sufficient_statistics`.
     """
     pending = iter(utterances)
-    statistics = np.array(list(islice(pending, max(MOST_MERGED, count))))
+    statistics = np.array(list(islice(pending, max(most_merged or MOST_MERGED, count))))
     if count <= 1 or not len(statistics):
         return np.zeros(len(statistics) + sum(1 for _ in pending), dtype=np.int64)
     clusters = _merge(statistics, count)

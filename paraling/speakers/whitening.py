@@ -32,8 +32,12 @@ def fit_whitening(vectors: Floats, speakers: Ints) -> State:
     return {"mean": mean, "scale": scale, "basis": np.sqrt(removed)[:, None] * axes}
 
 
+def standardized(vectors: Floats, whitening: State) -> Floats:
+    return np.clip((vectors - whitening["mean"]) * whitening["scale"], -CLIP, CLIP)
+
+
 def whiten(vectors: Floats, whitening: State) -> Floats:
-    points = np.clip((vectors - whitening["mean"]) * whitening["scale"], -CLIP, CLIP)
+    points = standardized(vectors, whitening)
     points -= points @ whitening["basis"].T @ whitening["basis"]
     return points
 

@@ -1,0 +1,84 @@
+"""Finding the few speakers of one recording.
+
+The finder's threshold suits test sets of hundreds of utterances, and takes twenty turns of two people for one's. Here
+each of the last merges of Ward's tree is tested by three signs that its two sides are different people.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from paraling.frames.moments import group_means
+from paraling.speakers.finder import SCATTER_PRIOR, Dendrogram, SpeakerFinder, embed, unit_length
+from paraling.speakers.whitening import Views, standardized, whiten
+from paraling.types import Floats, Ints
+
+TESTED_MERGES = 8
+# From logistic regression on conversations of held-out training speakers.
+SIZE_PRIOR, SURVIVAL_WEIGHT, LIKENESS_WEIGHT, THRESHOLD = 3, 0.23, 2.2, -0.11
+MOST_LIKENESS = 0.15  # more may be due to the microphone that all speakers share
+
+
+def _spread(first: Floats, second: Floats) -> tuple[float, float]:
+    """The squared distance between two sets' centroids, and the scatter within them."""
+    distance = np.square(first.mean(axis=0) - second.mean(axis=0)).sum()
+    return float(distance), float(sum(len(each) * each.var(axis=0).sum() for each in (first, second)))
+
+
+def _contrast(first: Floats, second: Floats) -> float:
+    distance, scatter = _spread(first, second)
+    return float(np.log((distance + 1e-12) / (scatter + 0.1 * np.square(first).sum(axis=1).mean() + 1e-12)))
+
+
+@dataclass(frozen=True)
+class _View:
+    """The turns in one view."""
+
+    plain: Floats
+    whitened: Floats
+    embedded: Floats
+
+    def evidence(self, first: list[int], second: list[int]) -> float:
+        """That they are two people: their separation, how well it survives whitening, and how unlike they are.
+
+        Whitening suppresses what varies within a voice, so a difference that is only one of manner shrinks under it.
+        """
+        count = len(first) + len(second)
+        size = len(first) * len(second) / count
+        distance, scatter = _spread(self.embedded[first], self.embedded[second])
+        separation = (size * distance * count / (scatter + SCATTER_PRIOR) - 1) / (size + SIZE_PRIOR)
+        after, before = (_contrast(points[first], points[second]) for points in (self.whitened, self.plain))
+        likeness = float(self.embedded[first].mean(axis=0) @ self.embedded[second].mean(axis=0))
+        return separation + SURVIVAL_WEIGHT * (after - before) - LIKENESS_WEIGHT * min(likeness, MOST_LIKENESS)
+
+
+def _cut(tree: Dendrogram, views: list[_View]) -> Ints:
+    from scipy.cluster.hierarchy import fcluster, to_tree
+
+    is_split = np.zeros(2 * tree.size - 1)
+    for node in to_tree(tree.merges, rd=True)[1][tree.size :][-TESTED_MERGES:]:
+        evidence = np.mean([view.evidence(node.left.pre_order(), node.right.pre_order()) for view in views])
+        is_split[node.id] = evidence > THRESHOLD or is_split[node.left.id] or is_split[node.right.id]
+    return fcluster(tree.merges, 0.5, "monocrit", monocrit=is_split[tree.size :]) - 1
+
+
+@dataclass(frozen=True)
+class Conversation:
+    finder: SpeakerFinder
+    speakers: Ints  # of the turns in which they were found
+    centres: Floats
+
+    @classmethod
+    def of(cls, turns: Views, finder: SpeakerFinder, count: int | None = None) -> "Conversation":
+        """`count` is the number of speakers, if it is known."""
+        views = [
+            _View(standardized(turns[name], each), whiten(turns[name], each), embed(turns[name], each))
+            for name, each in finder.whitenings.items()
+        ]
+        tree = Dendrogram(embeddings := [view.embedded for view in views])
+        speakers = tree.cut(0, count) if count or tree.size == 1 else _cut(tree, views)
+        return cls(finder, speakers, group_means(np.hstack(embeddings), speakers))
+
+    def nearest(self, turns: Views) -> Ints:
+        """The speaker whom each of some other turns is most like."""
+        return (np.hstack(self.finder.embeddings(turns)) @ unit_length(self.centres).T).argmax(axis=1)
