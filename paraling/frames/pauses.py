@@ -16,8 +16,8 @@ FRAGMENT = 0.6  # a sound that is shorter, and nearer than this to another, is a
 MARGIN = 0.2  # of the pause on either side, which keeps weak beginnings and ends
 SECTION, CONTEXT = 60, 4
 # In dB.
-LEAST_RISE, DEEPEST_FLOOR, LEAST_DROP = 2.5, 45, 8
-RISE_SHARE = 0.25  # of the way from the floor to the peak
+LEAST_RISE, DEEPEST_FLOOR, LEAST_DROP = 1, 45, 6
+RISE_SHARE = 0.15  # of the way from the floor to the peak
 
 
 def _frames(seconds: float) -> int:

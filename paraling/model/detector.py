@@ -17,6 +17,7 @@ from paraling.types import Floats, Ints
 UNITS, PASSES, PENALTY = 48, 20, 0.1
 RUN = 6  # patches in a row, whose scores are averaged
 LOST_SHARE = 0.005  # of the held-out examples, most of which are short or degraded
+LOWEST_THRESHOLD = -2  # an example that scores less has drowned in its noise, and would let plain noise in
 USUAL_SECONDS, DOUBT_BY_LENGTH, MOST_DOUBT = 2, 1.5, 4
 
 
@@ -52,7 +53,7 @@ class Detector:
             scale,
             hidden=np.hstack([member.hidden for member in members]),
             output=np.r_[outputs[:, :-1].ravel(), outputs[:, -1].sum()],
-            threshold=min(0, float(np.quantile(held_out, LOST_SHARE))),
+            threshold=float(np.clip(np.quantile(held_out, LOST_SHARE), LOWEST_THRESHOLD, 0)),
         )
 
     @classmethod
