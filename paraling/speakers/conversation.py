@@ -14,8 +14,10 @@ from paraling.speakers.whitening import Views, standardized, whiten
 from paraling.types import Floats, Ints
 
 TESTED_MERGES = 8
-# From logistic regression on conversations of held-out training speakers.
-SIZE_PRIOR, SURVIVAL_WEIGHT, LIKENESS_WEIGHT, THRESHOLD = 3, 0.23, 2.2, -0.11
+# All were chosen on conversations of held-out training speakers; the weights by logistic regression.
+SIZE_PRIOR, SURVIVAL_WEIGHT, LIKENESS_WEIGHT = 3, 0.23, 2.2
+THRESHOLD, GROWTH = -0.16, 0.04  # for ten turns; it grows with their logarithm, as more show a voice's moods apart
+SECOND_SPEAKER = 0.03  # is likelier than a third, and needs this much less
 MOST_LIKENESS = 0.15  # more may be due to the microphone that all speakers share
 
 
@@ -56,9 +58,11 @@ def _cut(tree: Dendrogram, views: list[_View]) -> Ints:
     from scipy.cluster.hierarchy import fcluster, to_tree
 
     is_split = np.zeros(2 * tree.size - 1)
+    threshold = THRESHOLD + GROWTH * np.log(max(tree.size / 10, 1))
     for node in to_tree(tree.merges, rd=True)[1][tree.size :][-TESTED_MERGES:]:
         evidence = np.mean([view.evidence(node.left.pre_order(), node.right.pre_order()) for view in views])
-        is_split[node.id] = evidence > THRESHOLD or is_split[node.left.id] or is_split[node.right.id]
+        is_enough = evidence > threshold - SECOND_SPEAKER * (node.count == tree.size)
+        is_split[node.id] = is_enough or is_split[node.left.id] or is_split[node.right.id]
     return fcluster(tree.merges, 0.5, "monocrit", monocrit=is_split[tree.size :]) - 1
 
 
