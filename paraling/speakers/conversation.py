@@ -16,7 +16,8 @@ from paraling.types import Floats, Ints
 TESTED_MERGES = 8
 # All were chosen on conversations of held-out training speakers; the weights by logistic regression.
 SIZE_PRIOR, SURVIVAL_WEIGHT, LIKENESS_WEIGHT = 3, 0.23, 2.2
-THRESHOLD, GROWTH = -0.16, 0.04  # for ten turns; it grows with their logarithm, as more show a voice's moods apart
+THRESHOLD, GROWTH = -0.2, 0.04  # for ten turns; it grows with their logarithm, as more show a voice's moods apart
+CHANCE = 3.1  # over the root of a view's width, as a narrow one shows more differences by chance
 SECOND_SPEAKER = 0.03  # is likelier than a third, and needs this much less
 MOST_LIKENESS = 0.15  # more may be due to the microphone that all speakers share
 
@@ -51,7 +52,8 @@ class _View:
         separation = (size * distance * count / (scatter + SCATTER_PRIOR) - 1) / (size + SIZE_PRIOR)
         after, before = (_contrast(points[first], points[second]) for points in (self.whitened, self.plain))
         likeness = float(self.embedded[first].mean(axis=0) @ self.embedded[second].mean(axis=0))
-        return separation + SURVIVAL_WEIGHT * (after - before) - LIKENESS_WEIGHT * min(likeness, MOST_LIKENESS)
+        signs = separation + SURVIVAL_WEIGHT * (after - before) - LIKENESS_WEIGHT * min(likeness, MOST_LIKENESS)
+        return signs - CHANCE / self.plain.shape[1] ** 0.5
 
 
 def _cut(tree: Dendrogram, views: list[_View]) -> Ints:
