@@ -15,16 +15,15 @@ from paraling.errors import UserError
 from paraling.formats.audio import Audio, AudioSource, read_audio, stream_audio
 from paraling.formats.samples import SAMPLE_RATE
 from paraling.frames.base import Clip, batches
-from paraling.frames.pauses import cut_at_pauses
 from paraling.learners.fusion import Fusion, load_fusion
 from paraling.model.classifier import StreamClassifier
 from paraling.model.decision import Cutoff, Decision, PersonRule, at_prevalence, decide, mean_by_person
-from paraling.model.familiarity import Familiarity, Verdict
+from paraling.model.familiarity import NO_SOUND, SILENCE, Familiarity, Verdict
 from paraling.model.prediction import Prediction, Turn, Window
 from paraling.model.records import STATISTICS, Record
 from paraling.model.store import DECISION, FUSION, GLOBAL, read_manifest
 from paraling.model.streams import Reader, load_stream, views_of
-from paraling.model.turns import TurnRecords
+from paraling.model.turns import Stretches, TurnRecords
 from paraling.settings import options_of
 from paraling.speakers.glr import sufficient_statistics
 from paraling.speakers.model import SpeakerModel
@@ -32,7 +31,7 @@ from paraling.speakers.voices import Voices
 from paraling.streams.base import Source, Stream
 from paraling.targets.kinds import KINDS
 from paraling.targets.options import DecisionOptions, positive_place
-from paraling.types import Floats
+from paraling.types import Floats, Ints
 
 BATCH = 32
 SHORTEST_WINDOW = 0.1
@@ -184,34 +183,34 @@ class Model:
             raise UserError(f"The number of speakers is a whole number from 1, and not {num_speakers!r}.")
         finder, has_speakers = self._speakers.finder, self.finds_speakers or num_speakers is not None
         fusion = self._by_speaker if has_speakers else self._alone
-        spans: list[tuple[float, float]] = []
+        views, uses_glr = list(finder.whitenings) if finder else [], has_speakers and not finder
+        stretches = Stretches(stream_audio(audio, rate, channel))
+        clips = (self.clip_of(samples, SAMPLE_RATE) for samples in stretches)
         verdicts: list[Verdict] = []
-
-        def clips() -> Iterator[Clip]:
-            for start, samples in cut_at_pauses(stream_audio(audio, rate, channel)):
-                spans.append((start / SAMPLE_RATE, (start + len(samples)) / SAMPLE_RATE))
-                yield self.clip_of(samples, SAMPLE_RATE)
-
         with TurnRecords() as records:
-            views = list(finder.whitenings) if finder else []
-            for record in self._records(clips(), verdicts, fusion, views, has_speakers and not finder):
+            for record in self._records(clips, verdicts, fusion, views, uses_glr):
                 records.add(record)
             if not records:
-                empty = Prediction.empty(verdicts[0].warning, self.manifest.task)
-                return [Turn(**vars(empty), start=0, end=spans[-1][1], speaker="")]
-            spans = list(compress(spans, (each.is_judged for each in verdicts)))
+                reason = SILENCE if {each.warning for each in verdicts} == {SILENCE} else NO_SOUND
+                empty = Prediction.empty(reason, self.manifest.task)
+                return [Turn(**vars(empty), start=0, end=stretches.seconds, speaker="")]
+            spans = list(compress(stretches.spans, (each.is_judged for each in verdicts)))
             speakers = records.speakers(finder, np.diff(spans)[:, 0], num_speakers) if has_speakers else None
-            answers: dict[int, Prediction] = {}
-            for rows in records.sections():
-                # No adapting to foreign conditions, which presumes that the talk covers the classes.
-                voices = None if speakers is None else Voices(number_by_appearance(speakers[rows]))
-                answers |= zip(rows.tolist(), self._fuse(fusion, records.read(rows), voices), strict=True)
-        warned = self._warned((answers[row] for row in range(len(spans))), (v for v in verdicts if v.is_judged))
+            answers = self._judge_turns(records, fusion, speakers)
+        warned = self._warned(answers, (each for each in verdicts if each.is_judged))
         names = repeat("") if speakers is None else (f"speaker{number + 1}" for number in speakers)
         return [
             Turn(**vars(answer), start=start, end=end, speaker=name)
             for answer, (start, end), name in zip(warned, spans, names, strict=False)
         ]
+
+    def _judge_turns(self, records: TurnRecords, fusion: Fusion, speakers: Ints | None) -> list[Prediction]:
+        """They are not adapted to foreign conditions, which would presume that the talk covers the classes."""
+        answers: dict[int, Prediction] = {}
+        for rows in records.sections():
+            voices = None if speakers is None else Voices(number_by_appearance(speakers[rows]))
+            answers |= zip(rows.tolist(), self._fuse(fusion, records.read(rows), voices), strict=True)
+        return [answers[row] for row in range(len(records))]
 
     @property
     def finds_speakers(self) -> bool:

@@ -1,12 +1,14 @@
-"""The records of a recording's turns. They wait on disk, so that memory does not grow with the recording."""
+"""A recording's turns, in memory that does not grow with it."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Self
 
 import numpy as np
 
 from paraling.corpus.data_dir import number_by_appearance
+from paraling.formats.samples import SAMPLE_RATE
+from paraling.frames.pauses import cut_at_pauses
 from paraling.model.records import STATISTICS, Record
 from paraling.speakers.conversation import Conversation
 from paraling.speakers.finder import SpeakerFinder
@@ -17,7 +19,27 @@ MOST_HELD = 200  # turns in memory at once
 TELLING_SECONDS = 1.2  # a shorter turn says too little of a voice to found a speaker
 
 
+class Stretches:
+    """The samples between pauses, and the times of those that have been given."""
+
+    def __init__(self, blocks: Iterable[Floats]) -> None:
+        self.blocks, self.seconds = blocks, 0.0
+        self.spans: list[tuple[float, float]] = []
+
+    def _timed_blocks(self) -> Iterator[Floats]:
+        for block in self.blocks:
+            self.seconds += len(block) / SAMPLE_RATE
+            yield block
+
+    def __iter__(self) -> Iterator[Floats]:
+        for start, samples in cut_at_pauses(self._timed_blocks()):
+            self.spans.append((start / SAMPLE_RATE, (start + len(samples)) / SAMPLE_RATE))
+            yield samples
+
+
 class TurnRecords:
+    """They wait on disk."""
+
     def __init__(self) -> None:
         self.file = tempfile.TemporaryFile()  # noqa: SIM115
         self.offsets: list[int] = []

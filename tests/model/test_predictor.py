@@ -109,6 +109,11 @@ def test_turns_of_one_channel_go_to_a_tier_for_each_speaker(command, model, talk
     )
 
 
+def test_a_recording_too_short_for_a_turn_gets_one_empty_answer(model):
+    (turn,) = model.predict_turns(HUM[:8], RATE)
+    assert (turn.label, turn.start, turn.end) == ("", 0, 8 / RATE) and turn.warning
+
+
 def test_speakers_keep_their_names_when_few_turns_fit_in_memory(model, talk, monkeypatch):
     monkeypatch.setattr("paraling.model.turns.MOST_HELD", 6)
     assert [turn.speaker for turn in model.predict_turns(talk, RATE, num_speakers=2)] == ["speaker1", "speaker2"] * 8
