@@ -4,6 +4,7 @@ The finder's threshold suits test sets of hundreds of utterances, and takes twen
 each of the last merges of Ward's tree is tested by three signs that its two sides are different people.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,10 +17,11 @@ from paraling.types import Floats, Ints
 TESTED_MERGES = 8
 # All were chosen on conversations of held-out training speakers; the weights by logistic regression.
 SIZE_PRIOR, SURVIVAL_WEIGHT, LIKENESS_WEIGHT = 3, 0.23, 2.2
-THRESHOLD, GROWTH = -0.2, 0.04  # for ten turns; it grows with their logarithm, as more show a voice's moods apart
+THRESHOLD, GROWTH = -0.1, 0.04  # for ten turns; it grows with their logarithm, as more show a voice's moods apart
 CHANCE = 3.1  # over the root of a view's width, as a narrow one shows more differences by chance
-SECOND_SPEAKER = 0.03  # is likelier than a third, and needs this much less
+SECOND_SPEAKER = 0.16  # is likelier than a third, and needs this much less
 MOST_LIKENESS = 0.15  # more may be due to the microphone that all speakers share
+FEWEST_NOISY, NOISY_SHIFT, NOISY_SPREAD = 8, 0.45, 0.2
 
 
 def _spread(first: Floats, second: Floats) -> tuple[float, float]:
@@ -69,22 +71,54 @@ def _cut(tree: Dendrogram, views: list[_View]) -> Ints:
 
 
 @dataclass(frozen=True)
+class _Noise:
+    """Noise shifts all turns one way, and the quiet ones furthest, which would sort them by their loudness."""
+
+    shift: Floats  # scaled so that a turn's share of it is 1 on average
+    effect: Floats  # of that share, as a parabola
+
+    @classmethod
+    def find(cls, whitened: Floats) -> "_Noise | None":
+        """Another microphone also shifts all turns, but alike."""
+        if len(whitened) < FEWEST_NOISY or np.square(unit_length(whitened).mean(axis=0)).sum() < NOISY_SHIFT:
+            return None
+        mean = whitened.mean(axis=0)
+        shares = whitened @ (shift := mean / (mean @ mean))
+        if shares.std() < NOISY_SPREAD:
+            return None
+        return cls(shift, np.linalg.pinv(np.vander(shares, 3)) @ whitened)
+
+    def removed(self, whitened: Floats) -> Floats:
+        return whitened - np.vander(whitened @ self.shift, 3) @ self.effect
+
+
+def _embeddings(turns: Views, finder: SpeakerFinder, noises: Mapping[str, _Noise]) -> list[Floats]:
+    whitened = {name: whiten(turns[name], each) for name, each in finder.whitenings.items()}
+    return [
+        unit_length(noises[name].removed(points) if name in noises else points) for name, points in whitened.items()
+    ]
+
+
+@dataclass(frozen=True)
 class Conversation:
     finder: SpeakerFinder
+    noises: dict[str, _Noise]  # for the views that show some
     speakers: Ints  # of the turns in which they were found
     centres: Floats
 
     @classmethod
     def of(cls, turns: Views, finder: SpeakerFinder, count: int | None = None) -> "Conversation":
-        """`count` is the number of speakers, if it is known."""
-        views = [
-            _View(standardized(turns[name], each), whiten(turns[name], each), embed(turns[name], each))
+        """`count` is the number of speakers, if it is known. In noise they cannot be counted, and two are assumed."""
+        views = {
+            name: _View(standardized(turns[name], each), whiten(turns[name], each), embed(turns[name], each))
             for name, each in finder.whitenings.items()
-        ]
-        tree = Dendrogram(embeddings := [view.embedded for view in views])
-        speakers = tree.cut(0, count) if count or tree.size == 1 else _cut(tree, views)
-        return cls(finder, speakers, group_means(np.hstack(embeddings), speakers))
+        }
+        noises = {name: noise for name, view in views.items() if (noise := _Noise.find(view.whitened))}
+        tree = Dendrogram(embeddings := _embeddings(turns, finder, noises))
+        count = count or (2 if noises else None)
+        speakers = tree.cut(0, count) if count or tree.size == 1 else _cut(tree, list(views.values()))
+        return cls(finder, noises, speakers, group_means(np.hstack(embeddings), speakers))
 
     def nearest(self, turns: Views) -> Ints:
         """The speaker whom each of some other turns is most like."""
-        return (np.hstack(self.finder.embeddings(turns)) @ unit_length(self.centres).T).argmax(axis=1)
+        return (np.hstack(_embeddings(turns, self.finder, self.noises)) @ unit_length(self.centres).T).argmax(axis=1)

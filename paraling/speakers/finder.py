@@ -91,11 +91,9 @@ class SpeakerFinder:
     whitenings: dict[str, State]  # of the chosen views
     threshold: float
 
-    def embeddings(self, views: Views) -> list[Floats]:
-        return [embed(views[name], whitening) for name, whitening in self.whitenings.items()]
-
     def find(self, views: Views, count: int | None = None) -> Ints:
-        return Dendrogram(self.embeddings(views)).cut(self.threshold, count)
+        embeddings = [embed(views[name], whitening) for name, whitening in self.whitenings.items()]
+        return Dendrogram(embeddings).cut(self.threshold, count)
 
 
 def rehearsal_groups(speakers: Ints, rng: np.random.Generator) -> list[Bools]:
