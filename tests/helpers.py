@@ -33,6 +33,7 @@ SMALL = """
 --boaw-sizes=16 32
 --fisher-sizes=2
 --inner-folds=4
+--detector-examples=80
 --nj=1
 """
 SHARED_STORE = []  # the option by which tests share their features; conftest.py fills it in

@@ -40,6 +40,7 @@ class ReportOptions(Options, frozen=True):
 class ExportOptions(Options, frozen=True):
     export_from: Count | Literal["all", "none"]
     export_transcripts: Literal["recognized", "supplied"]
+    detector_examples: Annotated[int, msgspec.Meta(ge=20)]
 
 
 class RepairOptions(Options, frozen=True):

@@ -118,7 +118,8 @@ def test_cognitive_load(tmp_path, takes):
     manifest = json.loads((exp / "model/stroopdualtask/model.json").read_text())
     assert manifest["caveats"] == ["1 row(s) of labels.txt are outside the protocol, and were left out."]
     shutil.copytree(exp / "model/stroopdualtask", tmp_path / "model")
-    assert run("paraling", "predict", tmp_path / "model", takes[0][0]).startswith("utt,path,prediction,L1,L2,L3\n")
+    printed = run("paraling", "predict", tmp_path / "model", takes[0][0])
+    assert printed.startswith("utt,path,prediction,L1,L2,L3,warning\n")
 
 
 def test_speechocean762_is_read_from_its_own_layout(tmp_path, rows):

@@ -56,7 +56,7 @@ def test_the_scores_are_those_of_the_predictions_and_the_model_repeats_them(rate
     np.testing.assert_allclose(answers, levels[["prediction", "low", "high"]], atol=0.01)
     assert model.manifest.expected["fusion"].measures["pearson"].value == level.score
     printed = csv.DictReader(run("paraling", "predict", exp / "grade/model", *grades.path[:8]).splitlines())
-    assert [list(row.values())[2:] for row in printed] == grades[["prediction", "low", "high"]][:8].values.tolist()
+    assert [list(row.values())[2:-1] for row in printed] == grades[["prediction", "low", "high"]][:8].values.tolist()
 
 
 def test_test_labels_and_speakers_change_no_number_or_rank(rated, rng):

@@ -10,10 +10,9 @@ from paraling.corpus.splits import speaker_groups
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import Task
 from paraling.experiment.layout import Experiment, Fold
-from paraling.experiment.options import Seed
+from paraling.experiment.options import ExportOptions, Seed
 from paraling.model.familiarity import FILE, Familiarity
 
-EXAMPLES = 900
 EXAMPLES_A_RECORDING = 2  # at least, so that only a sample of a large corpus is read
 GROUPS = 3
 
@@ -33,14 +32,15 @@ def _fit(fold: Fold, examples: int, seed: int, out: Path) -> None:
 
 def prepare_familiarity(experiment: Experiment, runner: Runner, folds: list[Fold]) -> list[Path]:
     """Does the work on the audio, and returns the files that the models depend on."""
-    seed = experiment.settings[Seed]
+    seed, export = experiment.settings[Seed], experiment.settings[ExportOptions]
     tasks = [
         Task(
             _folder(experiment, fold),
             "familiarity",
-            partial(_fit, fold, EXAMPLES, seed.seed),
+            partial(_fit, fold, export.detector_examples, seed.seed),
             fold.train.files("utt2spk"),  # the checksums stand for the audio
             [seed],
+            details=str(export.detector_examples),
         )
         for fold in folds
     ]
