@@ -10,7 +10,7 @@ import numpy as np
 from paraling.corpus.spellings import spelt_alike
 from paraling.errors import UserError, some_of
 from paraling.formats.cells import is_number
-from paraling.model.predictor import Prediction
+from paraling.model.prediction import Prediction
 from paraling.targets.base import UNLABELLED, Target
 from paraling.targets.classes import Classes
 from paraling.targets.kinds import Kind

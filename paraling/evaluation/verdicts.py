@@ -8,7 +8,7 @@ import numpy as np
 from paraling.evaluation.matching import Matching
 from paraling.evaluation.pooling import PREDICTIONS, Side
 from paraling.evaluation.predictions import Predictions
-from paraling.model.predictor import Prediction
+from paraling.model.prediction import Prediction
 from paraling.targets.base import Target
 from paraling.targets.options import DecisionOptions
 

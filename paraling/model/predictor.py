@@ -29,6 +29,7 @@ from paraling.speakers.glr import sufficient_statistics
 from paraling.speakers.model import SpeakerModel
 from paraling.speakers.voices import Voices
 from paraling.streams.base import Source, Stream
+from paraling.streams.registry import kind_of
 from paraling.targets.kinds import KINDS
 from paraling.targets.options import DecisionOptions, positive_place
 from paraling.types import Floats, Ints
@@ -217,6 +218,12 @@ class Model:
         """Whether it can tell how many speak in a recording."""
         return self._speakers.finder is not None
 
+    @property
+    def uses_speakers(self) -> bool:
+        """Whether knowing them can change an answer."""
+        systems = (system for each in self._classifiers.values() for system in each.systems.values())
+        return any(system.by_speaker is not None or system.adapts for system in systems)
+
     def judge_alone(self, clips: Iterable[Clip]) -> Iterator[Prediction]:
         for batch in batches(clips, BATCH):
             verdicts: list[Verdict] = []
@@ -253,6 +260,7 @@ class Model:
     def _load(self, names: Iterable[str]) -> list[Stream]:
         for name in (names := list(names)):
             if name not in self._streams:
+                self._load(kind_of(name).relies_on)
                 self._streams[name] = load_stream(name, self.manifest.streams[name], self.folder, self._device)
         return [self._streams[name] for name in names]
 
@@ -274,7 +282,7 @@ class Model:
             verdicts += (own := [self._familiarity(clip.samples) for clip in batch])
             if not (kept := list(compress(batch, (each.is_judged for each in own)))):
                 continue
-            read = Reader(kept, [*judging, *viewing])
+            read = Reader(kept, self._streams.values())
             seen = {name: read(sources[name]) for name in views}
             if with_statistics:
                 seen[STATISTICS] = list(map(sufficient_statistics, read(Source("mfcc"))))

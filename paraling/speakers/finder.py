@@ -4,6 +4,7 @@ Whitened utterances cluster by Ward's rule. The view and the separation at which
 rehearsing on held-out training speakers.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,7 @@ MOST_CLUSTERED = 15_000  # utterances; the tree is quadratic in them
 REHEARSALS = 4
 SIZE_PRIOR = 60  # utterances; the distance between clusters much smaller than this is mostly discounted
 SCATTER_PRIOR = 1.4  # that of two typical utterances
+ROBUST_LEAD = 0.05  # in the Rand index, as the rehearsal is on clean audio
 THRESHOLDS = np.geomspace(0.002, 2, 160)
 
 
@@ -111,8 +113,11 @@ def merge_clusterings(clusterings: list[Ints], masks: list[Bools]) -> Ints:
     return merged
 
 
-def fit_finder(rehearsal: Rehearsal, told_count: bool) -> tuple[SpeakerFinder, Ints]:
-    """The finder, and the clusters that it finds in each of the groups when fitted on the other speakers."""
+def fit_finder(rehearsal: Rehearsal, told_count: bool, robust: Collection[str] = ()) -> tuple[SpeakerFinder, Ints]:
+    """The finder, and the clusters that it finds in each of the groups when fitted on the other speakers.
+
+    The views that are `robust` have learnt from degraded copies, and are preferred.
+    """
     views, speakers, groups = rehearsal.held_out, rehearsal.speakers, rehearsal.groups
     held_out = [{name: unit_length(points[group]) for name, points in views.items()} for group in groups]
     best: tuple[float, list[str], float, list[Dendrogram]] = (-np.inf, [], 0, [])
@@ -127,8 +132,8 @@ def fit_finder(rehearsal: Rehearsal, told_count: bool) -> tuple[SpeakerFinder, I
         # Smoothed, to land inside a range of good thresholds and not on its edge.
         smoothed = np.convolve(agreement, np.hanning(9) / 4, mode="same")
         plateau = np.flatnonzero(smoothed >= smoothed.max() - 1e-9)
-        if smoothed.max() > best[0]:
-            best = smoothed.max(), names, float(THRESHOLDS[plateau[len(plateau) // 2]]), trees
+        if (merit := smoothed.max() + ROBUST_LEAD * (set(names) <= set(robust))) > best[0]:
+            best = merit, names, float(THRESHOLDS[plateau[len(plateau) // 2]]), trees
     _, names, threshold, trees = best
     counts = [len(set(speakers[group])) if told_count else None for group in groups]
     found = [tree.cut(threshold, count) for tree, count in zip(trees, counts, strict=True)]

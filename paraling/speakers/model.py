@@ -35,10 +35,12 @@ class SpeakerModel:
         options: ClusterOptions,
         with_conditions: bool,
         rng: np.random.Generator,
+        copies: Views,
     ) -> tuple["SpeakerModel", Ints]:
         """The model, and the training speakers as the same blind method finds them, a few at a time.
 
-        `statistics_of` gives those of the MFCCs of some training utterances, for GLR.
+        `statistics_of` gives those of the MFCCs of some training utterances, for GLR. `copies` has a degraded
+        copy of each, in some of the views. They teach only the finder, as foreign conditions must stay visible.
         """
         groups = rehearsal_groups(speakers, rng)
         rehearsal = Rehearsal.of(views, speakers, groups)
@@ -46,7 +48,7 @@ class SpeakerModel:
         if options.test_speakers == "known":
             return cls(conditions=conditions), speakers
         if options.cluster_method == "learned":
-            finder, found = fit_finder(rehearsal, told_count=options.count is not None)
+            finder, found = fit_finder(rehearsal.with_copies(views, copies), options.count is not None, robust=copies)
             return cls(finder=finder, conditions=conditions), found
         glr = GlrFinder(float(np.bincount(speakers).mean()))
         clusterings = [

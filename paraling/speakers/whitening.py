@@ -1,7 +1,7 @@
 """Whitening the within-speaker scatter, which removes what varies within a voice, such as emotion and words."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,10 +52,19 @@ class Rehearsal:
     held_out: dict[str, Floats]
 
     @classmethod
-    def of(cls, views: Views, speakers: Ints, groups: list[Bools]) -> "Rehearsal":
-        held_out = {name: np.empty_like(vectors) for name, vectors in views.items()}
+    def of(cls, views: Views, speakers: Ints, groups: list[Bools], taught_by: Views | None = None) -> "Rehearsal":
+        """The whitenings learn from `taught_by`, if it is given."""
+        held_out, taught_by = {name: np.empty_like(vectors) for name, vectors in views.items()}, taught_by or views
         for name, vectors in views.items():
             for group in groups:
-                held_out[name][group] = whiten(vectors[group], fit_whitening(vectors[~group], speakers[~group]))
-        whitenings = {name: fit_whitening(vectors, speakers) for name, vectors in views.items()}
+                whitening = fit_whitening(taught_by[name][~group], speakers[~group])
+                held_out[name][group] = whiten(vectors[group], whitening)
+        whitenings = {name: fit_whitening(taught_by[name], speakers) for name in views}
         return cls(speakers, groups, whitenings, held_out)
+
+    def with_copies(self, views: Views, copies: Views) -> "Rehearsal":
+        """With a degraded copy for every second utterance, a view learns that noise and microphones are no voices."""
+        is_copy = np.arange(len(self.speakers))[:, None] % 2 == 1
+        mixed = {name: np.where(is_copy, vectors, views[name]) for name, vectors in copies.items()}
+        other = self.of({name: views[name] for name in mixed}, self.speakers, self.groups, mixed)
+        return replace(self, whitenings=self.whitenings | other.whitenings, held_out=self.held_out | other.held_out)

@@ -7,7 +7,7 @@ from paraling import UserError
 from paraling.evaluation.matching import MATCHINGS
 from paraling.evaluation.pooling import Side
 from paraling.evaluation.verdicts import beside_the_truth
-from paraling.model.predictor import Prediction
+from paraling.model.prediction import Prediction
 from paraling.settings import options_of
 from paraling.targets.classes import Classes
 from paraling.targets.numbers import Numbers, Ranks

@@ -16,7 +16,8 @@ from paraling.formats.audio import AudioSource
 from paraling.formats.samples import SAMPLE_RATE
 from paraling.frames.base import Clip
 from paraling.model.decision import Decision
-from paraling.model.predictor import Model, Prediction
+from paraling.model.prediction import Prediction
+from paraling.model.predictor import Model
 from paraling.model.store import ALL_TASKS, DECISION, FUSION, GLOBAL, MANIFEST
 from paraling.speakers.model import SpeakerModel
 
@@ -27,11 +28,6 @@ def _clip(model: Model, source: AudioSource, text: str | None) -> Clip:
     if source == AudioSource(source.file, channel=source.channel) and not source.is_command:
         return model.clip_of(source.file, text=text, channel=source.channel)
     return model.clip_of(source.decode(kept_offset=np.inf).samples, SAMPLE_RATE, text)
-
-
-def _uses_speakers(model: Model) -> bool:
-    systems = (system for each in model._classifiers.values() for system in each.systems.values())
-    return any(system.by_speaker is not None or system.adapts for system in systems)
 
 
 class Panel:
@@ -71,7 +67,7 @@ class Panel:
 
     @property
     def uses_speakers(self) -> bool:
-        return any(map(_uses_speakers, self.models.values()))
+        return any(each.uses_speakers for each in self.models.values())
 
     @property
     def finds_speakers(self) -> bool:

@@ -19,15 +19,11 @@ from paraling.evaluation.summary import Summary
 from paraling.evaluation.verdicts import Verdicts, beside_the_truth
 from paraling.experiment.elsewhere.panel import Panel, Speakers
 from paraling.experiment.elsewhere.rows import ScoredRows
-from paraling.model.predictor import Prediction
+from paraling.model.prediction import Prediction
 from paraling.model.store import FUSION, GLOBAL
 from paraling.speakers.options import ClusterOptions, StandardizeOptions
 from paraling.targets.base import UNLABELLED
 from paraling.targets.options import DecisionOptions, check_decisions
-
-
-def _warning(prediction: Prediction) -> str:
-    return getattr(prediction, "warning", "")
 
 
 class Scoring:
@@ -103,7 +99,7 @@ class Scoring:
             folds=[Tested("all", "", len(own))],
             summaries=[summary],
             agreement=raters_agreement(self.labels, self.tables["utt2spk"], set(self.side.utterances)),
-            warnings={key: _warning(predictions[key]) for key in self.side.utterances},
+            warnings={key: predictions[key].warning for key in self.side.utterances},
             left_out=len(self.test.left_out),
         )
 
@@ -118,7 +114,7 @@ class Scoring:
                 f"The model found nothing to judge in {total - len(answered)} of {total} utterances. "
                 + (effect if self.is_by_person else "Each counts as an error.")
             )
-        if warnings := Counter(filter(None, map(_warning, predictions))):
+        if warnings := Counter(each.warning for each in predictions if each.warning):
             commonest = some_of((f"{text} ({count})" for text, count in warnings.most_common()), 3, "; ")
             self.notes.append(f"It warned of {warnings.total()} of {total} utterances: {commonest}.")
 

@@ -22,6 +22,12 @@ from paraling.streams.base import Source
 from paraling.types import Floats
 
 
+def _degraded_views(experiment: Experiment) -> dict[str, Path]:
+    """Those of the streams, in the first copy."""
+    sources = {name: source for name, source in experiment.views().items() if name in experiment.streams}
+    return {name: experiment.features(source, 1) for name, source in sources.items() if experiment.copies}
+
+
 def _sort_speakers(experiment: Experiment, fold: Fold, out: Path) -> None:
     options, train, test = experiment.settings[ClusterOptions], fold.train.utterances, fold.test.utterances
     archives = {name: Archive(experiment.features(source)) for name, source in experiment.views().items()}
@@ -36,6 +42,7 @@ def _sort_speakers(experiment: Experiment, fold: Fold, out: Path) -> None:
         options,
         with_conditions=experiment.settings[StandardizeOptions].speaker_shrinkage,
         rng=np.random.default_rng(experiment.settings[Seed].seed),
+        copies={name: Archive(scp).stack(train) for name, scp in _degraded_views(experiment).items()},
     )
     views = {name: archive.stack(test) for name, archive in archives.items()}
     if options.test_speakers == "known":
@@ -53,7 +60,8 @@ def find_speakers(experiment: Experiment, runner: Runner) -> None:
         return
     options = [experiment.settings[group] for group in (ClusterOptions, Seed, StandardizeOptions)]
     sources = [*experiment.views().values(), Source("mfcc")] if experiment.uses_glr else experiment.views().values()
-    features = [file for source in sources for file in archive_files(runner, experiment.features(source))]
+    scps = [*map(experiment.features, sources), *_degraded_views(experiment).values()]
+    features = [file for scp in scps for file in archive_files(runner, scp)]
     test_tables = ["utt2spk"] if experiment.settings[ClusterOptions].test_speakers == "known" else []
     tasks = [
         Task(
