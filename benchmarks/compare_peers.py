@@ -8,7 +8,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from benchmarks import experiments, kernels
-from benchmarks.harness import Bench
+from benchmarks.harness import TABLE_HEAD, Bench
 
 ONE_CORE = (kernels.frames, kernels.choosing_c, kernels.boaw, kernels.fisher, kernels.encoder, kernels.arithmetic)
 CASES = {
@@ -27,15 +27,14 @@ def main() -> None:
         parser.error(f"there is no case {min(unknown)}")
     bench, cores = Bench(args.corpus.absolute(), args.work.absolute()), os.sched_getaffinity(0)
     _ = bench.prepared
+    os.environ["OMP_NUM_THREADS"] = "1"  # for ONNX Runtime
     torch.set_num_threads(1)
-    print("| work | peer | ours, s | peer, s | ratio | agreement |\n|---|---|--:|--:|--:|---|")
+    print(TABLE_HEAD)
     for case in map(CASES.__getitem__, args.cases):
         os.sched_setaffinity(0, [max(cores)] if case in ONE_CORE else cores)
         with threadpool_limits(1):
-            for work, peer, ours, theirs, agreement in case(bench):
-                print(
-                    f"| {work} | {peer} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f}× | {agreement} |", flush=True
-                )
+            for row in case(bench):
+                print(row, flush=True)
 
 
 if __name__ == "__main__":

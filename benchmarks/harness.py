@@ -3,18 +3,23 @@
 import shutil
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from paraling.conf import ROOT
 from paraling.corpus.data_dir import DataDir, TrainingSet
 from paraling.formats.archive import Archive
+from paraling.formats.audio import AudioSource
+from paraling.frames.base import Clip
 from paraling.types import Floats
 
 Result = TypeVar("Result")
+TABLE_HEAD = "| work | peer | ours, s | peer, s | ratio | agreement |\n|---|---|--:|--:|--:|---|"
 
 
 class Row(NamedTuple):
@@ -23,6 +28,10 @@ class Row(NamedTuple):
     ours: float  # seconds
     theirs: float
     agreement: str
+
+    def __str__(self) -> str:
+        times = f"{self.ours:.2f} | {self.theirs:.2f} | {self.theirs / self.ours:.2f}×"
+        return f"| {self.work} | {self.peer} | {times} | {self.agreement} |"
 
 
 def timed(function: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
@@ -33,6 +42,29 @@ def timed(function: Callable[[], Result], repeats: int = 1) -> tuple[float, Resu
         result = function()
         seconds.append(time.perf_counter() - started)
     return sorted(seconds)[repeats // 2], result
+
+
+def cpu_seconds(function: Callable[[], object]) -> float:
+    started = time.process_time()
+    function()
+    return time.process_time() - started
+
+
+def in_turn(sides: Sequence[Callable[[], float]], rounds: int) -> list[float]:
+    """Each side times itself. They take turns, so that a busy machine slows all alike, and each has its median."""
+    return np.median([[side() for side in sides] for _ in range(rounds)], axis=0).tolist()
+
+
+def correlation(first: Floats, second: Floats) -> float:
+    """Over the rows, as the mean of that of each column."""
+    first, second = ((each - each.mean(axis=0)) / each.std(axis=0) for each in (first, second))
+    return float(np.mean(first * second))
+
+
+def clip_of(samples: Floats) -> Clip:
+    clip = Clip("", AudioSource(""))
+    clip.samples = samples
+    return clip
 
 
 def call(*command: object, **arguments: Any) -> str:

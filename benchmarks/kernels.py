@@ -9,11 +9,10 @@ import numpy as np
 import python_speech_features as speech
 import torch
 
-from benchmarks.harness import Bench, Row, agree, call, timed
-from paraling.formats.audio import AudioSource
+from benchmarks.harness import Bench, Row, agree, call, clip_of, correlation, timed
 from paraling.frames import spectral
-from paraling.frames.base import Clip
 from paraling.frames.moments import mean_and_scale
+from paraling.frames.silence import trim_silence
 from paraling.learners.svm import SvmOptions
 from paraling.learners.svm_search import SvmSearch
 from paraling.networks.dnn_options import DnnOptions
@@ -24,6 +23,8 @@ from paraling.streams.encoder import Encoder, EncoderOptions
 from paraling.streams.mixture import Mixture, fit_mixture
 from paraling.streams.sampling import Codebook
 from paraling.types import Floats
+
+LEAST_CORRELATION = 0.9  # of our encoder's features with those of a padded input
 
 
 def standardized(utterances: list[Floats]) -> list[Floats]:
@@ -170,10 +171,14 @@ def fisher(bench: Bench) -> Iterator[Row]:
 
 
 def encoder(bench: Bench) -> Iterator[Row]:
-    """Ours approximates the padding, so the features are alike and not equal. Loading is not timed."""
+    """Ours approximates the padding, so the features are alike and not equal. Loading is not timed.
+
+    The audio is trimmed, as the stream does, and is of many speakers, as a corpus is. With the sample of padding left
+    out, the correlation must fail the bound, or the bound would show nothing.
+    """
     import transformers
 
-    model, audio = "openai/whisper-small", bench.audio(10)
+    model, audio = "openai/whisper-small", list(map(trim_silence, bench.audio(1000)[::100]))
     spectra, network = (
         transformers.AutoFeatureExtractor.from_pretrained(model),
         transformers.WhisperModel.from_pretrained(model),
@@ -186,19 +191,22 @@ def encoder(bench: Bench) -> Iterator[Row]:
         return torch.stack([layers.mean(1), layers.std(1)], 1).ravel().numpy()
 
     theirs, expected = timed(lambda: np.array(list(map(plain, audio))))
-    clips = [Clip("", AudioSource("")) for _ in audio]
-    for clip, samples in zip(clips, audio, strict=True):
-        clip.samples = samples
-    for precision in "float32", "auto":
-        settings = options_of(
-            EncoderOptions, encoder_model=model, encoder_layer_step=1, encoder_trim="false", precision=precision
-        )
-        (stream := Encoder(settings)).prepare()
-        ours, outputs = timed(lambda: stream.extract_many(clips))
-        found = np.array([output["feats"] for output in outputs])[:, : expected.shape[1]]
-        r = float(np.mean(standardized([found])[0] * standardized([expected])[0]))
-        work = f"whisper-small features, 10 utterances, {str(settings.torch_dtype()).removeprefix('torch.')}"
-        yield Row(work, "transformers", ours, theirs, agree(r > 0.8, f"r = {r:.2f}, standardised"))
+    clips = list(map(clip_of, audio))
+
+    def compared(stream: Encoder) -> tuple[float, float]:
+        stream.prepare()
+        seconds, outputs = timed(lambda: stream.extract_many(clips))
+        return seconds, correlation(np.array([output["feats"] for output in outputs])[:, : expected.shape[1]], expected)
+
+    settings = {"encoder_model": model, "encoder_layer_step": 1, "encoder_trim": "false"}
+    for precision in "float32", "int8":
+        ours, r = compared(stream := Encoder(options_of(EncoderOptions, **settings, precision=precision)))
+        work = f"whisper-small features, 10 utterances, {precision}"
+        yield Row(work, "transformers", ours, theirs, agree(r > LEAST_CORRELATION, f"r = {r:.2f}"))
+    padding, unpadded = stream.precomputed(), Encoder(stream.options)
+    unpadded.restore(padding | {"log_weights": padding["log_weights"] - 1000})
+    ours, r = compared(unpadded)
+    yield Row("the same with no padding", "transformers", ours, theirs, agree(r < LEAST_CORRELATION, f"r = {r:.2f}"))
 
 
 def arithmetic(bench: Bench) -> Iterator[Row]:
