@@ -8,6 +8,7 @@ from paraling.networks.graph import BOOL, DOUBLE, FLOAT, Graph
 from paraling.networks.pretrained import CONFIG, at_commit, read_json
 from paraling.networks.whisper.checkpoint import open_weights, read_sizes
 from paraling.networks.whisper.interface import padding_inputs
+from paraling.networks.whisper.merging import Merged
 from paraling.networks.whisper.network import embed, hidden_states
 from paraling.networks.whisper.quantization import int8_maps
 from paraling.networks.whisper.recorders import PieceRecorder, Recorder, float_maps, record_spectrum
@@ -19,10 +20,10 @@ def _layers(graph: Graph, stream: Encoder, piece: str) -> list[str]:
     """The frames of each. ONNX Runtime has no bfloat16 for processors, so that becomes float32."""
     model = at_commit(stream.options.encoder_model)
     sizes = read_sizes(model, read_json(model, CONFIG), stream.network.shape[0])
-    maps = int8_maps if stream.options.precision == "int8" else float_maps
     for name, array in padding_inputs(stream.precomputed()).items():
         graph.constant(array, name)
-    with open_weights(model, sizes) as weights, threadpool_limits(1):
+    with open_weights(model, sizes) as stored, threadpool_limits(1):
+        weights, maps = (Merged(stored), int8_maps) if stream.options.precision == "int8" else (stored, float_maps)
         embedded = embed(Recorder(graph, weights, sizes, maps), record_spectrum(graph, piece, sizes.bands))
         recorder = PieceRecorder(graph, weights, sizes, maps, graph("Shape", embedded, end=1))
         return list(hidden_states(recorder, embedded, sizes.layers))

@@ -20,6 +20,7 @@ from paraling.networks.whisper.interface import (
     layer_output,
     padding_names,
 )
+from paraling.networks.whisper.merging import Merged
 from paraling.networks.whisper.network import Sizes, apply_layer, embed, hidden_states
 from paraling.networks.whisper.padding import PADDING_KEYS, as_state, sample_layer, silent_spectrum
 from paraling.networks.whisper.quantization import int8_maps
@@ -57,7 +58,7 @@ def _layers(weights: Mapping[str, Floats], sizes: Sizes) -> Graph:
         keys, values = padding_names(layer)
         graph.input(keys, [PADDING_KEYS, sizes.units + sizes.heads])
         graph.input(values, [PADDING_KEYS, sizes.units])
-    recorder = PieceRecorder(graph, weights, sizes, int8_maps, graph.input(LENGTHS, ["pieces"], INT64))
+    recorder = PieceRecorder(graph, Merged(weights), sizes, int8_maps, graph.input(LENGTHS, ["pieces"], INT64))
     joined = graph.input(JOINED, ["frames", sizes.units])
     for layer, frames in enumerate(hidden_states(recorder, joined, sizes.layers)):
         graph.output(layer_output(layer), frames, ["frames", sizes.units])
