@@ -18,7 +18,7 @@ from paraling.engine.jobs import OWN_VARIABLES
 from paraling.formats.audio import read_audio
 from paraling.formats.samples import SAMPLE_RATE
 from paraling.formats.state import save_state
-from paraling.frames.base import Clip
+from paraling.frames.base import Clip, Outputs
 from paraling.networks.pretrained import at_commit, fetch_file, name_and_revision
 from paraling.settings import options_of
 from paraling.streams.encoder import Encoder, EncoderOptions
@@ -43,11 +43,16 @@ def release(args: argparse.Namespace) -> Iterator[Row]:
     if not args.release:
         sys.exit("Give --release, a folder with the source of 0.1.0.")
     precision = "float32" if args.avx2 else options_of(EncoderOptions, device="cpu").in_floating_point().precision
-    stream, clips = _ours(args), _clips(args, 25)
+    stream, clips = _ours(args, encoder_trim_noise="false"), _clips(args, 25)
     save_state(args.work / "padding.npz", stream.precomputed())
     np.savez(args.work / "audio.npz", *(clip.samples for clip in clips))
-    command = [sys.executable, "-P", HERE / "release_encoder.py", args.work, args.model, precision]
+    command = [sys.executable, "-P", str(HERE / "release_encoder.py"), str(args.work), args.model, precision]
     environment = os.environ | {"PYTHONPATH": str(args.release.absolute())}
+    outputs: list[Outputs] = []
+
+    def ours() -> None:
+        outputs[:] = stream.extract_many(clips)
+
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment) as peer:
 
         def theirs() -> float:
@@ -56,8 +61,8 @@ def release(args: argparse.Namespace) -> Iterator[Row]:
             return float(peer.stdout.readline())
 
         rounds = 5 if precision == "bfloat16" else 2
-        seconds = in_turn([lambda: cpu_seconds(lambda: stream.extract_many(clips)), theirs], rounds)
-    r = correlation(np.array([each["feats"] for each in stream.extract_many(clips)]), np.load(args.work / "feats.npy"))
+        seconds = in_turn([partial(cpu_seconds, ours), theirs], rounds)
+    r = correlation(np.array([each["feats"] for each in outputs]), np.load(args.work / "feats.npy"))
     yield Row("25 utterances", f"0.1.0, {precision}", seconds[0], seconds[1], agree(r > 0.98, f"r = {r:.3f}"))
 
 

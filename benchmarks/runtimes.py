@@ -61,8 +61,10 @@ def _onednn(wide: Affine, narrow: Affine) -> Run:
         def apply(frames: torch.Tensor) -> torch.Tensor:
             steps = frames.abs().amax(1, keepdim=True) / LEVELS
             integers = (frames / steps).add_(ZERO + 0.5).to(torch.uint8)
-            arguments = integers, 1.0, int(ZERO), packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], ""
-            return torch.addcmul(offsets, torch.ops.onednn.qlinear_pointwise(*arguments), steps)
+            product = torch.ops.onednn.qlinear_pointwise(
+                integers, 1.0, int(ZERO), packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], ""
+            )
+            return torch.addcmul(offsets, product, steps)
 
         return apply
 

@@ -43,6 +43,7 @@ class EncoderOptions(NetworkOptions, frozen=True):
     encoder_depth: Count | Literal["all"]
     encoder_layer_step: Count
     encoder_trim: bool
+    encoder_trim_noise: bool
 
     def is_whisper(self) -> bool:
         with suppress(UserError):  # loading the model will say what is wrong
@@ -148,7 +149,8 @@ class Encoder(ExtractedStream):
         }
 
     def _pieces(self, clip: Clip) -> list[Floats]:
-        samples = trim_silence(clip.samples) if self.options.encoder_trim else clip.samples
+        options = self.options
+        samples = trim_silence(clip.samples, options.encoder_trim_noise) if options.encoder_trim else clip.samples
         return cut_into_pieces(samples, self.network.longest)
 
     def hidden_states(self, clips: Iterable[Clip], layers: Collection[int]) -> Iterator[Iterator[LayerFrames]]:

@@ -6,6 +6,7 @@ import torch
 from paraling.errors import UserError, explain
 from paraling.networks import compute
 from paraling.settings import options_of
+from paraling.streams.encoder import EncoderOptions
 
 
 def test_a_gpu_that_is_too_old_for_the_build_is_passed_over_or_named(monkeypatch, request):
@@ -32,3 +33,17 @@ def test_precision_is_settled_once_and_holds_on_another_processor(tmp_path, monk
     settled = options_of(compute.NetworkOptions, device="cpu").settled()
     (tmp_path / "cpuinfo").write_text("avx512_bf16" if precision == "float32" else "")
     assert settled.torch_dtype() == getattr(torch, precision)
+
+
+@pytest.mark.parametrize("precision", ["auto", "int8"])
+def test_only_whisper_on_a_processor_gets_int8(models, monkeypatch, precision):
+    def settled(kind, family="whisper"):
+        return options_of(kind, encoder_model=models / family, precision=precision).settled()
+
+    monkeypatch.setattr(compute.NetworkOptions, "_has_bfloat16", lambda _: True)
+    monkeypatch.setattr(compute.DeviceOptions, "uses_gpu", lambda _: False)
+    assert settled(EncoderOptions).precision == "int8"
+    assert settled(EncoderOptions, "hubert").precision == settled(compute.NetworkOptions).precision == "bfloat16"
+    monkeypatch.setattr(compute.DeviceOptions, "uses_gpu", lambda _: True)
+    on_gpu = settled(EncoderOptions)
+    assert (on_gpu.precision, on_gpu.uses_gpu()) == (("bfloat16", True) if precision == "auto" else ("int8", False))

@@ -46,10 +46,13 @@ def test_whisper_on_a_full_window_is_transformers_own(models, rng):
     np.testing.assert_allclose(ours, torch.cat(expected).detach(), atol=2e-3)
 
 
-@pytest.mark.parametrize("family", ["whisper", "wav2vec2", "hubert", "wavlm"])
-def test_a_result_does_not_depend_on_the_batch(models, rng, family):
-    clips = [clip(rng.normal(0, 0.1, length)) for length in (9000, 65 * 16000, 50, 31000)]
-    stream = encoder(models / family)
+@pytest.mark.parametrize(
+    ("family", "precision"),
+    [("whisper", "int8"), ("whisper", "float32"), ("wav2vec2", "auto"), ("hubert", "auto"), ("wavlm", "auto")],
+)
+def test_a_result_does_not_depend_on_the_batch(models, rng, family, precision):
+    clips = [clip(rng.normal(0, 0.1, length)) for length in (9000, 65 * 16000, 50, 31000, 4100)]
+    stream = encoder(models / family, precision=precision)
     for alone, batched in zip(map(stream.extract, clips), stream.extract_many(clips), strict=True):
         assert alone["feats"].shape == (4 * 2 * 32,) and np.array_equal(alone["feats"], batched["feats"])
 
@@ -59,6 +62,7 @@ def test_restored_padding_gives_the_same_features_without_computing_it(models, r
     first, second = (encoder(models / "whisper", precision=precision) for _ in range(2))
     second.restore(first.precomputed())
     monkeypatch.delattr("paraling.networks.whisper.floating.sample_layer")
+    monkeypatch.delattr("paraling.networks.whisper.integer.load_state")
     audio = clip(rng.normal(0, 0.1, 9000))
     assert np.array_equal(first.extract(audio)["feats"], second.extract(audio)["feats"])
 

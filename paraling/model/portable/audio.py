@@ -41,14 +41,21 @@ def _frame_levels(graph: Graph, samples: str, smoothing: int) -> str:
     return graph("ReduceMean", graph("Gather", padded, graph("Add", places, np.arange(smoothing))), [1], keepdims=0)
 
 
-def _threshold(graph: Graph, levels: str) -> str:
-    """The level up to which `trim_silence` takes a frame for silent."""
-    return graph("Sub", graph("ReduceMax", levels), np.float64(silence.TRIM_RANGE))
+def _threshold(graph: Graph, levels: str, and_noise: bool) -> str:
+    """The level up to which `trim_silence` takes a frame for quiet."""
+    loudest = graph("ReduceMax", levels)
+    silent = graph("Sub", loudest, np.float64(silence.TRIM_RANGE))
+    if not and_noise:
+        return silent
+    floor = _quantile(graph, levels, silence.FLOOR_QUANTILE)
+    span = graph("Sub", loudest, floor)
+    noisy = graph("Add", floor, graph("Min", graph("Div", span, np.float64(2)), np.float64(silence.ABOVE_FLOOR)))
+    return graph("Where", graph("Greater", span, np.float64(silence.STEADY_RANGE)), graph("Max", silent, noisy), silent)
 
 
-def trimmed(graph: Graph, samples: str) -> str:
+def trimmed(graph: Graph, samples: str, and_noise: bool) -> str:
     levels = _frame_levels(graph, samples, 5)
-    loud = graph("Squeeze", graph("NonZero", graph("Greater", levels, _threshold(graph, levels))), [0])
+    loud = graph("Squeeze", graph("NonZero", graph("Greater", levels, _threshold(graph, levels, and_noise))), [0])
     start = graph("Max", graph("Sub", graph("ReduceMin", loud), silence.MARGIN_FRAMES), 0)
     end = graph("Add", graph("ReduceMax", loud), 1 + silence.MARGIN_FRAMES)
     return graph("Slice", samples, graph("Mul", start, HOP), graph("Mul", end, HOP))

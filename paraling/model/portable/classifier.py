@@ -34,9 +34,7 @@ def _class_scores(op: Doubles, decisions: str, svms: Classifier) -> str:
     problems = svms.problems
     if (problems != 0).all():
         return op("MatMul", decisions, np.maximum(problems, 0) if len(problems) > 1 else problems)
-    margins = op(
-        "MatMul", op("Mul", decisions, svms.sharpness), np.hstack([-np.eye(len(problems)), np.eye(len(problems))])
-    )
+    margins = op.graph("Concat", *(op("Mul", decisions, side * svms.sharpness) for side in (-1, 1)), axis=1)
     softplus = op("Add", op("Max", margins, 0), op("Log", op("Add", op("Exp", op("Neg", op("Abs", margins))), 1)))
     return op("Neg", op("MatMul", softplus, np.vstack([problems > 0, problems < 0])))
 
@@ -72,7 +70,14 @@ def _system_answer(op: Doubles, system: System, vector: str) -> str:
     """As `System.judge` without voices."""
     standardizer = system.standardizer
     scaled = op("Mul", op("Sub", vector, standardizer.mean), standardizer.scale)
-    return _predictor_answer(op, system.alone, op.clip(scaled, -standardizer.clip, standardizer.clip))
+    scaled = op.clip(scaled, -standardizer.clip, standardizer.clip)
+    if_clean = _predictor_answer(op, system.alone, scaled)
+    if not (robust := system.robust):
+        return if_clean
+    degraded = op.graph("Gather", _posteriors(op, robust.gate, scaled), 1)
+    return op(
+        "Add", if_clean, op("Mul", degraded, op("Sub", _predictor_answer(op, robust.predictor, scaled), if_clean))
+    )
 
 
 def stream_answer(graph: Graph, classifier: StreamClassifier, vector: str) -> str:

@@ -48,7 +48,7 @@ def pooled_vector(graph: Graph, stream: Encoder, samples: str) -> str:
         before = body.input(body.new_name("sum"), size, DOUBLE)
         body.output(body.new_name("sum"), body("Add", before, more), size, DOUBLE)
 
-    audio = trimmed(graph, samples) if stream.options.encoder_trim else samples
+    audio = trimmed(graph, samples, stream.options.encoder_trim_noise) if stream.options.encoder_trim else samples
     zeros = (np.zeros(size) for _, size in added)
     _, count, first, second = graph.several(4, "Loop", "", True, audio, *zeros, body=body.proto)
     mean = graph("Div", first, count)

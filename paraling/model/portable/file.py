@@ -74,4 +74,8 @@ def export_onnx(model: str | os.PathLike[str], out: str | os.PathLike[str]) -> N
         content = _record(Path(model).absolute()).SerializeToString()
     except EncodeError as error:
         raise UserError(f"{model} exceeds the 2 GB of an ONNX file. Train it with --precision int8.") from error
-    write_output(Path(out), lambda path: path.write_bytes(content))
+
+    def write(path: Path) -> None:
+        path.write_bytes(content)
+
+    write_output(Path(out), write)
