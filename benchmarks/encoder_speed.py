@@ -72,7 +72,8 @@ def _for_ctranslate2(model: str, layers: int, folder: Path) -> None:
 
     class Shortened(TransformersConverter):
         def load_model(self, model_class: Any, name: str, **arguments: Any) -> Any:
-            return model_class.from_pretrained(name, encoder_layers=layers, decoder_layers=1, **arguments)
+            arguments["config"].update({"encoder_layers": layers, "decoder_layers": 1})
+            return model_class.from_pretrained(name, **arguments)
 
     name, commit = name_and_revision(at_commit(model))
     Shortened(name, revision=commit).convert(str(folder), quantization="int8", force=True)

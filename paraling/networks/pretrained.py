@@ -40,7 +40,7 @@ def naming_faults(model: str) -> Iterator[None]:
             f"The weights of {model} are cut short, damaged, or only a Git LFS pointer ({_reason(error)}). "
             "Download them again, or run `git lfs pull` in its folder."
         ) from error
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, msgspec.DecodeError) as error:
         raise UserError(
             f"Could not load the model {model}: {_reason(error)} Give a hub name or a model's folder."
         ) from error
