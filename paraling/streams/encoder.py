@@ -23,6 +23,8 @@ from paraling.streams.base import ExtractedStream
 from paraling.types import Count, Floats, PathText, State
 
 WAV2VEC2_FAMILY = ("wav2vec2", "wav2vec2-conformer", "hubert", "wavlm", "data2vec-audio", "unispeech-sat")
+FRAME_DEPTHS = 0.55, 0.8  # the layers whose frames are kept, as shares of those that are run
+FRAMES_AVERAGED = 5  # to 100 ms, which keeps the archives small
 
 LayerFrames = dict[int, Floats]  # time × units, 50 frames a second, by layer. Layer 0 is the input of the first.
 
@@ -74,6 +76,11 @@ def _sums(frames: Floats) -> Floats:
     """The number of frames, Σh and Σh², by unit."""
     frames = frames.astype(np.float64)
     return np.stack([np.full(frames.shape[1], len(frames)), frames.sum(axis=0), np.einsum("tu,tu->u", frames, frames)])
+
+
+def _averaged(frames: Floats) -> Floats:
+    starts = np.arange(0, len(frames), FRAMES_AVERAGED)
+    return np.add.reduceat(frames, starts) / np.diff(starts, append=len(frames))[:, None].astype(frames.dtype)
 
 
 class Encoder(ExtractedStream):
@@ -139,6 +146,10 @@ class Encoder(ExtractedStream):
         """The lower layers say more about the voice, and less about the words."""
         return range(0, (self.network.shape[0] + 1) // 2 + 1, self.options.encoder_layer_step)
 
+    @property
+    def frame_layers(self) -> list[int]:
+        return sorted({round(depth * self.network.shape[0]) for depth in FRAME_DEPTHS})
+
     def columns(self) -> dict[str, list[str]]:
         units = range(self.network.shape[1])
         pooled = product(self.pooled_layers, ("mean", "std"), units)
@@ -168,7 +179,9 @@ class Encoder(ExtractedStream):
         """One clip's vectors. Its pieces have at least `pooled_layers` and `voice_layers`."""
         layers = sorted({*self.pooled_layers, *self.voice_layers})
         sums = np.zeros((len(layers), 3, self.network.shape[1]))
+        frames = []
         for piece in pieces:
+            frames.append(np.hstack([_averaged(piece[layer]) for layer in self.frame_layers]))
             sums += [_sums(piece[layer]) for layer in layers]
         count, first, second = sums.swapaxes(0, 1)
         mean = first / count
@@ -176,10 +189,13 @@ class Encoder(ExtractedStream):
         return {
             "feats": moments[np.isin(layers, self.pooled_layers)].ravel(),
             "voice": mean[np.isin(layers, self.voice_layers)].ravel(),
+            "frames": np.concatenate(frames),
         }
 
     def extract(self, clip: Clip) -> Outputs:
         return self.extract_many([clip])[0]
 
     def extract_many(self, clips: list[Clip]) -> list[Outputs]:
-        return list(map(self.pool, self.hidden_states(clips, {*self.pooled_layers, *self.voice_layers})))
+        return list(
+            map(self.pool, self.hidden_states(clips, {*self.pooled_layers, *self.voice_layers, *self.frame_layers}))
+        )
