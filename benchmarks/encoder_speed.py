@@ -113,7 +113,7 @@ def ctranslate2(args: argparse.Namespace) -> Iterator[Row]:
 
 
 def latency(args: argparse.Namespace) -> Iterator[Row]:
-    """The "peer" is the goal. A classifier adds about a millisecond."""
+    """The "peer" is the goal. It times the encoder, without a classifier."""
     stream = _ours(args, encoder_trim="false")
     clip = clip_of(_clips(args, 1)[0].samples[: 3 * SAMPLE_RATE])
 

@@ -103,9 +103,14 @@ def stored_file(model: str, filename: str) -> Path | None:
     """A model's file, if it is in its folder or in the hub's cache."""
     if Path(model).is_dir():
         return Path(model, filename) if Path(model, filename).is_file() else None
-    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.constants import HF_HUB_CACHE
 
     name, revision = name_and_revision(model)
+    # By the cache's documented layout, which spares a prediction the import of the hub's client.
+    if (pinned := Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots", revision, filename)).is_file():
+        return pinned
+    from huggingface_hub import try_to_load_from_cache
+
     found = try_to_load_from_cache(name, filename, revision=revision)
     return Path(found) if isinstance(found, str) else None
 

@@ -9,6 +9,7 @@ from paraling.networks.graph import Graph
 from paraling.networks.runtime import open_session
 from paraling.networks.whisper.merging import Merged
 from paraling.networks.whisper.quantization import int8_maps, quantize_weights
+from paraling.networks.whisper.recorders import record_spectrum
 from paraling.settings import options_of
 from paraling.streams.encoder import Encoder, EncoderOptions
 
@@ -84,6 +85,16 @@ def test_int8_does_not_depend_on_the_number_of_threads(models, rng, monkeypatch)
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
         found.append(np.vstack(frames_of(encoder(models / "whisper"), audio, 3)))
     assert np.array_equal(*found)
+
+
+def test_nor_does_the_spectrums_last_bit_which_rounding_would_magnify(rng):
+    graph = Graph()
+    graph.output("spectrum", record_spectrum(graph, graph.input("samples", [None]), 80), [None, 80])
+    sessions = [open_session(graph.model().SerializeToString(), threads) for threads in (1, 2, 5)]
+    for length in rng.integers(20_000, 60_000, 10):
+        samples = rng.normal(0, 0.01, length).astype("f")
+        first, *others = (session.run(None, {"samples": samples})[0] for session in sessions)
+        assert all(np.array_equal(first, other) for other in others)
 
 
 def test_neither_a_loud_unit_nor_a_loud_frame_costs_the_rest_their_precision(rng):

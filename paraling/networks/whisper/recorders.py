@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from paraling.networks.graph import BOOL, Graph
+from paraling.networks.graph import BOOL, DOUBLE, FLOAT, Graph
 from paraling.networks.whisper.interface import padding_names
 from paraling.networks.whisper.network import NORM_EPSILON, Sizes
 from paraling.networks.whisper.padding import log_shares
@@ -23,7 +23,9 @@ def record_spectrum(graph: Graph, samples: str, bands: int) -> str:
     basis = np.fft.rfft(np.diag(np.hanning(WINDOW + 1)[:-1]))
     parts = graph("MatMul", windows, np.hstack([basis.real, basis.imag]).astype(np.float32))
     power = graph("MatMul", graph("Mul", parts, parts), np.tile(mel_filters(bands), 2).T)
-    levels = graph("Div", graph("Log", graph("Max", power, POWER_FLOOR)), float(np.log(10)))
+    # In float32, a logarithm's last bit depends on how the threads divide the work.
+    logs = graph("Log", graph("Cast", graph("Max", power, POWER_FLOOR), to=DOUBLE))
+    levels = graph("Cast", graph("Div", logs, np.log(10)), to=FLOAT)
     levels = graph("Max", levels, graph("Sub", graph("ReduceMax", levels), float(DECADES)))
     return graph("Div", graph("Add", levels, 4.0), 4.0)
 
