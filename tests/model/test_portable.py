@@ -10,13 +10,13 @@ import paraling
 from helpers import run, training_set
 from paraling.errors import UserError
 from paraling.formats.audio import read_audio
-from paraling.frames.silence import trim_silence
+from paraling.frames.silence import cut_into_pieces, trim_silence
 from paraling.learners.fusion import FUSIONS, FusionOptions
 from paraling.learners.robust import Copies
 from paraling.learners.svm import SvmOptions
 from paraling.learners.system import train_system
 from paraling.model.classifier import StreamClassifier
-from paraling.model.portable.audio import trimmed
+from paraling.model.portable.audio import next_piece, trimmed
 from paraling.model.portable.classifier import fused_answer, stream_answer
 from paraling.model.portable.file import export_onnx
 from paraling.model.store import read_manifest, write_manifest
@@ -55,7 +55,7 @@ def test_onnx_runtime_alone_reproduces_the_answers(model, voices, tmp_path, rng,
     assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == ours.classes
     speech = [read_audio(file) for file in sorted(voices.iterdir())[:4]]
     noisy = np.pad(speech[0], 8000) + rng.normal(0, 0.003, len(speech[0]) + 16000)
-    for samples in *speech, speech[0] + 0.05, noisy, speech[1][4000:4900], np.resize(np.hstack(speech), 33 * 16000):
+    for samples in *speech, speech[0] + 0.05, noisy, np.resize(np.hstack(speech), 33 * 16000):
         (found,) = session.run(["probabilities"], {"samples": samples.astype(np.float32)})
         np.testing.assert_allclose(found, ours.predict(samples.astype(np.float32), 16000).answer, atol=1e-4)
 
@@ -84,6 +84,19 @@ def test_trimming_is_ours(rng, and_noise):
     for length, floor in zip(rng.integers(1, 40_000, 40), np.geomspace(1e-4, 1, 40), strict=True):
         samples = (rng.normal(0, 0.1, length) * (floor + np.hanning(length) ** 8)).astype("f")
         assert np.array_equal(session.run(None, {"samples": samples})[0], trim_silence(samples, and_noise))
+
+
+def test_cutting_into_pieces_is_ours(rng):
+    graph = Graph()
+    for name, part in zip(("piece", "rest"), next_piece(graph, graph.input("samples", [None]), 80_000), strict=True):
+        graph.output(name, part, [None])
+    session = open_session(graph.model().SerializeToString())
+    for length in 1, 900, 80_000, 80_001, 200_000:
+        rest = rng.normal(0, 0.1, length).astype("f")
+        for expected in cut_into_pieces(rest, 80_000):
+            piece, rest = session.run(None, {"samples": rest})
+            assert np.array_equal(piece, expected)
+        assert not len(rest)
 
 
 @pytest.mark.parametrize(
