@@ -15,15 +15,28 @@ if TYPE_CHECKING:
     from paraling.experiment.embedding import embed
     from paraling.experiment.pipeline import run
     from paraling.experiment.results import Results, load_results
+    from paraling.model.portable.file import export_onnx
     from paraling.model.predictor import Model, load_model
 
-__all__ = ["Model", "Results", "UserError", "__version__", "embed", "evaluate", "load_model", "load_results", "run"]
+__all__ = [
+    "Model",
+    "Results",
+    "UserError",
+    "__version__",
+    "embed",
+    "evaluate",
+    "export_onnx",
+    "load_model",
+    "load_results",
+    "run",
+]
 _MODULES = {
     "embed": "experiment.embedding",
     "evaluate": "experiment.elsewhere.evaluation",
     "run": "experiment.pipeline",
     "Results": "experiment.results",
     "load_results": "experiment.results",
+    "export_onnx": "model.portable.file",
     "Model": "model.predictor",
     "load_model": "model.predictor",
 }

@@ -54,8 +54,12 @@ def former_defaults(experiment: Experiment, first: int) -> dict[str, str]:
     is_former = first > 2 and 2 not in read_calls(experiment) and any(experiment.feats.glob("*/feats.scp"))
     if not is_former or of_copy(experiment.feats, 1).exists():
         return {}
-    has_its_streams = all((experiment.feats / name).exists() for name in ("lld", "encoder"))
-    return {"augment": "false"} | ({"streams": "compare pt encoder"} if has_its_streams else {})
+    former = {"augment": "false"}
+    if (experiment.feats / "encoder").exists():
+        former["encoder_trim_noise"] = "false"
+        if (experiment.feats / "compare").exists():
+            former["streams"] = "compare pt encoder"
+    return former
 
 
 class Repeat(msgspec.Struct):

@@ -13,9 +13,9 @@ LEAST_SLOPE = 1e-3  # so that scores no better than chance still decide the clas
 
 
 def softmax(logits: Floats) -> Floats:
-    from scipy import special  # here, as a step with nothing to do must not wait for it
-
-    return special.softmax(logits, axis=-1)
+    """Not SciPy's, whose import would be a quarter of a prediction's time."""
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,18 @@ from paraling.report.plotting import render, styled
 from paraling.report.sections import Section
 from paraling.report.views import Picture
 
-PACKAGES = {"paraling", "numpy", "scipy", "scikit-learn", "torch", "transformers", "opensmile", "soundfile", "soxr"}
+PACKAGES = {
+    "paraling",
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "torch",
+    "transformers",
+    "onnxruntime",
+    "opensmile",
+    "soundfile",
+    "soxr",
+}
 
 
 @dataclass(frozen=True)

@@ -34,9 +34,19 @@ def model(once, voices, models):
 
     def make(work):
         options = {"encoder_model": models / "whisper", "standardize": "global", "augment": False, "inner_folds": 3}
-        paraling.run(table, work_dir=work, streams="encoder", **options, folds=1, export_from=1, nj=1)
+        paraling.run(
+            table,
+            work_dir=work,
+            fusion="mean",
+            encoder_pt_steps=20,
+            detector_examples=80,
+            **options,
+            folds=1,
+            export_from=1,
+            nj=1,
+        )
 
-    return once("encoder-only", make) / "exp/label/model"
+    return once("default-streams", make) / "exp/label/model"
 
 
 def with_precision(model, folder, precision):

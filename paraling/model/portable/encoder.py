@@ -1,9 +1,10 @@
-"""The `encoder` stream as operators, from samples to its vector."""
+"""The `encoder` stream as operators, from samples to its vector and that of `encoder_pt`."""
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from paraling.model.portable.audio import next_piece, trimmed
+from paraling.model.portable.thresholding import threshold_counts
 from paraling.networks.graph import BOOL, DOUBLE, FLOAT, Graph
 from paraling.networks.pretrained import CONFIG, at_commit, read_json
 from paraling.networks.whisper.checkpoint import open_weights, read_sizes
@@ -14,6 +15,7 @@ from paraling.networks.whisper.quantization import int8_maps
 from paraling.networks.whisper.recorders import PieceRecorder, Recorder, float_maps, record_spectrum
 from paraling.networks.whisper.spectrum import LONGEST
 from paraling.streams.encoder import Encoder
+from paraling.streams.encoder_pt import EncoderThresholding
 
 
 def _layers(graph: Graph, stream: Encoder, piece: str) -> list[str]:
@@ -29,19 +31,27 @@ def _layers(graph: Graph, stream: Encoder, piece: str) -> list[str]:
         return list(hidden_states(recorder, embedded, sizes.layers))
 
 
-def pooled_vector(graph: Graph, stream: Encoder, samples: str) -> str:
-    """A loop takes one piece at a time, and adds its frames' count, sums and sums of squares."""
+def _flat(graph: Graph, values: str) -> str:
+    return graph("Cast", graph("Reshape", values, [-1]), to=FLOAT)
+
+
+def pooled_vectors(
+    graph: Graph, stream: Encoder, thresholding: EncoderThresholding | None, samples: str
+) -> dict[str, str]:
+    """By stream. A loop takes one piece at a time, and adds its frames' count, sums and sums of squares."""
     body, shape = graph.inner(), [len(stream.pooled_layers), 1, stream.network.shape[1]]
     body.loop_inputs()
     piece, rest = next_piece(body, body.input(body.new_name("rest"), [None]), LONGEST)
     layers = _layers(body, stream, piece)
     kept = body("Concat", *(body("Unsqueeze", layers[layer], [0]) for layer in stream.pooled_layers), axis=0)
     frames = body("Cast", kept, to=DOUBLE)
-    added = (
+    added = [
         (body("Cast", body("Shape", layers[0], end=1), to=DOUBLE), [1]),
         (body("ReduceSum", frames, [1]), shape),
         (body("ReduceSumSquare", frames, [1]), shape),
-    )
+    ]
+    if thresholding:
+        added += threshold_counts(body, thresholding, [layers[layer] for layer in stream.frame_layers])
     body.output(body.new_name("going"), body("Greater", body("Size", rest), 0), [], BOOL)
     body.output(body.new_name("rest"), rest, [None])
     for more, size in added:
@@ -50,8 +60,11 @@ def pooled_vector(graph: Graph, stream: Encoder, samples: str) -> str:
 
     audio = trimmed(graph, samples, stream.options.encoder_trim_noise) if stream.options.encoder_trim else samples
     zeros = (np.zeros(size) for _, size in added)
-    _, count, first, second = graph.several(4, "Loop", "", True, audio, *zeros, body=body.proto)
+    _, count, first, second, *counts = graph.several(1 + len(added), "Loop", "", True, audio, *zeros, body=body.proto)
     mean = graph("Div", first, count)
     variance = graph("Max", graph("Sub", graph("Div", second, count), graph("Mul", mean, mean)), np.float64(0))
-    moments = graph("Concat", mean, graph("Sqrt", variance), axis=1)
-    return graph("Cast", graph("Reshape", moments, [-1]), to=FLOAT)
+    vectors = {stream.name: _flat(graph, graph("Concat", mean, graph("Sqrt", variance), axis=1))}
+    if thresholding:
+        posteriors, reached = counts
+        vectors[thresholding.name] = _flat(graph, graph("Div", reached, posteriors))
+    return vectors

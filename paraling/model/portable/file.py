@@ -15,24 +15,33 @@ from paraling.model.classifier import StreamClassifier
 from paraling.model.decision import Decision
 from paraling.model.portable.audio import without_offset
 from paraling.model.portable.classifier import fused_answer, stream_answer
-from paraling.model.portable.encoder import pooled_vector
+from paraling.model.portable.encoder import pooled_vectors
 from paraling.model.predictor import OFFSET_IN_FORMAT_1
 from paraling.model.store import DECISION, FUSION, GLOBAL, Manifest, read_manifest
 from paraling.model.streams import load_stream
 from paraling.networks.graph import FLOAT, Graph
 from paraling.streams.encoder import Encoder
+from paraling.streams.encoder_pt import EncoderThresholding
 from paraling.streams.registry import kind_of
 
 
-def _whisper_streams(folder: Path, manifest: Manifest, names: list[str]) -> list[Encoder]:
-    streams = [load_stream(name, manifest.streams[name], folder, "cpu") for name in names if kind_of(name) is Encoder]
+def _vectors(graph: Graph, folder: Path, manifest: Manifest, weighted: list[str], samples: str) -> dict[str, str]:
+    """By stream, and perhaps also of one that has no weight."""
+    needed = dict.fromkeys(other for name in weighted for other in (*kind_of(name).relies_on, name))
+    streams = [
+        load_stream(name, manifest.streams[name], folder, "cpu")
+        for name in needed
+        if kind_of(name) in (Encoder, EncoderThresholding)
+    ]
     whispers = [each for each in streams if isinstance(each, Encoder) and each.options.is_whisper()]
-    if others := [name for name in names if name not in [each.name for each in whispers]]:
+    readers = {each.relies_on[0]: each for each in streams if isinstance(each, EncoderThresholding)}
+    if others := needed.keys() - {each.name for each in (*whispers, *readers.values())}:
         raise UserError(
-            f"{folder} also judges by {some_of(others)}, and only Whisper encoders can be written as ONNX. "
-            "Train a model with --streams encoder."
+            f"{folder} also judges by {some_of(sorted(others))}, and only Whisper encoders can be written as ONNX. "
+            "Train a model with the default streams, or with --streams encoder."
         )
-    return whispers
+    by_encoder = (pooled_vectors(graph, each, readers.get(each.name), samples) for each in whispers)
+    return {name: vector for vectors in by_encoder for name, vector in vectors.items()}
 
 
 def _metadata(folder: Path, manifest: Manifest) -> dict[str, str]:
@@ -48,12 +57,13 @@ def _record(folder: Path) -> onnx.ModelProto:
     manifest = read_manifest(folder)
     fusion = load_fusion(folder / f"{FUSION}{GLOBAL}.npz")
     weighted = [name for name, weight in zip(manifest.fused, fusion.weights, strict=True) if weight]
-    graph, answers = Graph(), []
+    graph = Graph()
     kept_offset = OFFSET_IN_FORMAT_1 if manifest.format_version == 1 else 0
     samples = without_offset(graph, graph.input("samples", ["length"]), kept_offset)
-    for stream in _whisper_streams(folder, manifest, weighted):
-        classifier = StreamClassifier.load(folder / stream.name / "svm.npz")
-        answers.append(stream_answer(graph, classifier, pooled_vector(graph, stream, samples)))
+    vectors = _vectors(graph, folder, manifest, weighted, samples)
+    answers = [
+        stream_answer(graph, StreamClassifier.load(folder / name / "svm.npz"), vectors[name]) for name in weighted
+    ]
     answer = graph("Cast", fused_answer(graph, fusion, answers), to=FLOAT)
     if manifest.kind == "class":
         graph.output("probabilities", answer, [len(manifest.classes)])
