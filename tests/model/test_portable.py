@@ -53,6 +53,7 @@ def with_precision(model, folder, precision):
     manifest = read_manifest(shutil.copytree(model, folder))
     manifest.streams["encoder"].options["precision"] = precision
     (folder / "model.json").unlink()
+    (folder / "familiarity.npz").unlink()  # the ONNX file answers any audio
     write_manifest(folder, manifest)
     return folder
 

@@ -88,6 +88,7 @@ def _write_scores(experiment: Experiment, options: OutputOptions, out: Path) -> 
     check_decisions((result.predictions.target for result in results), experiment.settings[DecisionOptions])
     renamed = [fold.test.table(GIVEN_IDS) for fold in experiment.folds if fold.test.has(GIVEN_IDS)]
     given_ids = {key: given for table in renamed for key, given in table.items()}
+    write_results(results, paths, out)
     for result in results:
         folder, target = out / result.target, result.predictions.target
         if options.submission != "none" and result.system in (FUSION, FUSION + GLOBAL):
@@ -96,7 +97,6 @@ def _write_scores(experiment: Experiment, options: OutputOptions, out: Path) -> 
             _write_submission(
                 folder / "submission" / f"{result.system}.{options.submission}", as_given, target, options
             )
-    write_results(results, paths, out)
     write_csv(out / "speakers.csv", speakers)
     write_lines(out / "summary.txt", summary_lines(results, speakers, read_lines(experiment.data / "caveats.txt")))
 
