@@ -7,7 +7,7 @@ With --dnn-protocol halves, half1/ and half2/ also hold each DNN's own posterior
 dnn-product and dnn-vote pool the posteriors without an SVM.
 """
 
-from paraling.experiment.stages.comparators import COMPUTE_POSTERIORS
+from paraling.experiment.stages.frame_networks import COMPUTE_POSTERIORS
 from paraling_cli.step import run_step
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ Writes <exp>/<target>/<fold>/dnn/nets/pair<N>.npz, and pair<N>.utt2net, which sa
 utterance. None sees a development set, on which they are judged. Does nothing unless a stream uses frame posteriors.
 """
 
-from paraling.experiment.stages.dnns import TRAIN_DNN
+from paraling.experiment.stages.frame_networks import TRAIN_DNN
 from paraling_cli.step import run_step
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from paraling.conf import ROOT
 from paraling.corpus.data_dir import TrainingSet
 from paraling.evaluation.pooling import PREDICTIONS
 from paraling.formats.tables import read_table, write_csv, write_table
+from paraling.model.familiarity import Familiarity, Verdict
 from paraling.targets.classes import Classes
 from paraling.targets.numbers import Numbers, cut_into_bands
 
@@ -118,6 +119,11 @@ def table(folder, rows, header=("path", "speaker", "label", "split")):
 
 def results(work, target="label"):
     return {row["system"]: row for row in read_csv(work / "exp/results.csv") if row["target"] == target}
+
+
+def judge_everything(monkeypatch):
+    """For a test that a model repeats stage 9's answers, which are given for any audio."""
+    monkeypatch.setattr(Familiarity, "__call__", lambda *_: Verdict(True))
 
 
 def corpus(name):

@@ -13,11 +13,10 @@ from paraling.experiment.launch import STAGES, Launch, refuse_another_corpus
 from paraling.experiment.python_input import frame_as_csv, save_table, settings_from_python
 from paraling.experiment.results import Results
 from paraling.experiment.stages.classifiers import TRAIN_SVM
-from paraling.experiment.stages.comparators import COMPUTE_POSTERIORS
-from paraling.experiment.stages.dnns import TRAIN_DNN
 from paraling.experiment.stages.export import EXPORT_MODEL
 from paraling.experiment.stages.features import MAKE_FRAME_FEATS, MAKE_UTTERANCE_FEATS
 from paraling.experiment.stages.folds import MAKE_FOLDS
+from paraling.experiment.stages.frame_networks import COMPUTE_POSTERIORS, TRAIN_DNN
 from paraling.experiment.stages.fusion import FUSE
 from paraling.experiment.stages.permutations import PERMUTE_LABELS
 from paraling.experiment.stages.pooling import MAKE_FITTED_FEATS

@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 import paraling
-from helpers import QUICK, SHARED_STORE, SMALL, read_csv, table, template
+from helpers import QUICK, SHARED_STORE, SMALL, judge_everything, read_csv, table, template
 from paraling.corpus.data_dir import DataDir
 from paraling.formats.archive import Archive
 from paraling.frames.copies import AugmentOptions, DegradedClip
@@ -13,12 +13,15 @@ from paraling.settings import options_of
 from paraling.targets.classes import uar
 
 
-def test_a_folds_model_gives_the_answers_for_copies_that_were_scored_and_states_their_scores(rows, models, tmp_path):
+def test_a_folds_model_gives_the_answers_for_copies_that_were_scored_and_states_their_scores(
+    rows, models, tmp_path, monkeypatch
+):
     results = paraling.run(
         table(tmp_path, rows), tmp_path, streams="encoder encoder_pt fisher", encoder_model=models / "whisper",
         encoder_pt_steps=20, fisher_frames="mfcc", fisher_sizes=2, fusion="mean", augment_copies=1, inner_folds=3,
-        standardize="global", export_from=1, nj=1, feature_store=SHARED_STORE[1], verbose=False,
+        standardize="global", export_from=1, nj=1, feature_store=SHARED_STORE[1], verbose=False, detector_examples=80,
     )  # fmt: skip
+    judge_everything(monkeypatch)
     model, test, options = results.model(), DataDir(tmp_path / "data/fold1/test"), options_of(AugmentOptions)
     scored, by_kind = Archive(tmp_path / "exp/label/fold1/systems/fusion-global.degraded.scp"), {}
     for key, source in test.sources().items():

@@ -99,6 +99,7 @@ def test_a_shared_store_extracts_only_what_is_new(frame, tmp_path):
             fisher_frames="mfcc",
             standardize="global",
             stop_stage=3,
+            augment=False,
             feature_store=tmp_path / "store",
         )
         new = set(tmp_path.glob("store/*/batch*.json")) - before
@@ -117,6 +118,7 @@ def test_a_shared_store_extracts_only_what_is_new(frame, tmp_path):
         fisher_frames="mfcc",
         standardize="global",
         stop_stage=3,
+        augment=False,
         feature_store=tmp_path / "store",
     )
     assert all(matrix.size for matrix in Archive(a.scp).values())

@@ -8,7 +8,7 @@ import soundfile
 from scipy.signal import butter, sosfilt
 
 import paraling
-from helpers import QUICK, edit_table, predictions, read_csv, results, run, table, template
+from helpers import QUICK, edit_table, judge_everything, predictions, read_csv, results, run, table, template
 from paraling.formats.archive import Archive
 from paraling.formats.tables import read_table, write_csv
 
@@ -31,7 +31,7 @@ def test_labels_of_persons_are_not_standardised_away_and_their_order_is_no_matte
     assert fusion | {"system": ""} == alone | {"system": ""} and fusion["by_speaker"] == "0.0"
 
 
-def test_another_site_is_standardised_and_its_model_states_its_own_score(tmp_path, rows):
+def test_another_site_is_standardised_and_its_model_states_its_own_score(tmp_path, rows, monkeypatch):
     telephone = butter(6, [500, 2500], "band", fs=16000, output="sos")
     for row in (row for row in rows if row[3] == "test"):
         samples, row[0] = soundfile.read(row[0])[0], tmp_path / row[0].name
@@ -55,6 +55,7 @@ def test_another_site_is_standardised_and_its_model_states_its_own_score(tmp_pat
     template(work, *arguments, "--stage", 10, "--export-from", 1)
     model, tested = paraling.load_model(work / "exp/label/model"), [row for row in rows if row[3] == "test"]
     assert model.manifest.expected["fusion"].uar == float(fusion["uar"])
+    judge_everything(monkeypatch)
     answers = model.predict_many([row[0] for row in tested], speakers=[row[1] for row in tested])
     wanted = np.array([predictions(work)["fusion", row[0].name][1:] for row in tested], float)
     np.testing.assert_allclose([list(each.probabilities.values()) for each in answers], wanted, atol=1e-4)

@@ -91,6 +91,7 @@ def test_a_diagnosis_is_scored_and_predicted_by_person_across_tasks(tmp_path, ro
     results = paraling.run(
         corpus, tmp_path, streams="compare", task_column="task", test_folds=2, repeats=2, inner_folds=3, nj=1,
         standardize="global", permutations=4, sensitivity=0.7, prevalence=0.1, feature_store=SHARED_STORE[1],
+        augment=False, detector_examples=80,
     )  # fmt: skip
     headline, by_repeat = results.scores.iloc[0], []
     for folder in "", "repeats/2":

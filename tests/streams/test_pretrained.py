@@ -134,8 +134,16 @@ def test_an_encoders_columns_are_named_by_layer(models, rng, depth, step):
     every = dict(zip(whole.columns()["feats"], whole.extract(audio)["feats"], strict=True))
     assert list(every)[2 * 32 + 32 + 5] == "layer1_std_5"
     some = whole.with_options(msgspec.structs.replace(whole.options, encoder_depth=depth, encoder_layer_step=step))
-    for output, values in some.extract(audio).items():
-        assert values.tolist() == [every[name] for name in some.columns()[output]]
+    outputs = some.extract(audio)
+    for output, names in some.columns().items():
+        assert outputs[output].tolist() == [every[name] for name in names]
+
+
+def test_an_encoders_frames_are_means_over_a_tenth_of_a_second(models, rng):
+    audio, stream = clip(rng.normal(0, 0.1, 8640)), encoder(models / "whisper")
+    ((layers,),) = (list(pieces) for pieces in stream.hidden_states([audio], [2]))
+    wanted = [layers[2][start : start + 5].mean(axis=0) for start in range(0, 27, 5)]
+    np.testing.assert_allclose(stream.extract(audio)["frames"], wanted, atol=1e-5)
 
 
 def test_a_model_for_another_rate_is_named(models, tmp_path):

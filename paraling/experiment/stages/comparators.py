@@ -8,11 +8,8 @@ import numpy as np
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import Task
 from paraling.evaluation.summary import Summary
-from paraling.experiment.groups import STREAM_GROUPS
 from paraling.experiment.layout import Experiment, Fold
-from paraling.experiment.stages.cross_dnns import write_encoder_posteriors
-from paraling.experiment.stages.posteriors import write_posteriors
-from paraling.experiment.step import Step, archive_files
+from paraling.experiment.step import archive_files
 from paraling.experiment.system_files import SystemFiles
 from paraling.formats.archive import Archive
 from paraling.networks.comparators import COMPARATORS
@@ -28,9 +25,7 @@ def _write_comparators(scp: Path, target: str, fold: Fold, out: Path) -> None:
         SystemFiles(out, name).write((fold.test.utterances, test), (train.utterances, cv), summary)
 
 
-def compute_posteriors(experiment: Experiment, runner: Runner) -> None:
-    write_posteriors(experiment, runner)
-    write_encoder_posteriors(experiment, runner)
+def write_comparators(experiment: Experiment, runner: Runner) -> None:
     tasks = []
     for target, fold, _ in experiment.ensemble_runs():
         if not fold.is_final:
@@ -39,6 +34,3 @@ def compute_posteriors(experiment: Experiment, runner: Runner) -> None:
             make = partial(_write_comparators, scp, target, fold)
             tasks.append(Task(experiment.systems(target, fold), "comparators", make, inputs))
     runner.run("comparators", tasks, here=True)
-
-
-COMPUTE_POSTERIORS = Step("compute_posteriors", compute_posteriors, "data feats exp", STREAM_GROUPS)

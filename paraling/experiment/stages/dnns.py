@@ -9,11 +9,9 @@ from paraling.corpus.data_dir import DataDir
 from paraling.engine.digests import digest_of
 from paraling.engine.runner import Runner
 from paraling.engine.tasks import Task
-from paraling.experiment.groups import STREAM_GROUPS
 from paraling.experiment.layout import Experiment, Fold
 from paraling.experiment.options import Seed
-from paraling.experiment.stages.cross_dnns import train_on_encoder_frames
-from paraling.experiment.step import Step, archive_files
+from paraling.experiment.step import archive_files
 from paraling.formats.archive import Archive
 from paraling.formats.state import save_state
 from paraling.formats.tables import write_table
@@ -81,7 +79,3 @@ def train_dnns(experiment: Experiment, runner: Runner) -> None:
                 for number in pairs
             ]
     runner.run("pairs of DNNs", tasks)
-    train_on_encoder_frames(experiment, runner)
-
-
-TRAIN_DNN = Step("train_dnn", train_dnns, "data feats exp", [TeamOptions, DnnOptions, Seed, *STREAM_GROUPS])

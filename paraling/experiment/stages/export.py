@@ -21,9 +21,8 @@ from paraling.experiment.layout import FINAL, Experiment, Fold, model_folder
 from paraling.experiment.options import ExportOptions
 from paraling.experiment.outdated import model_task_name
 from paraling.experiment.stages.classifiers import TRAIN_SVM
-from paraling.experiment.stages.comparators import COMPUTE_POSTERIORS
-from paraling.experiment.stages.dnns import TRAIN_DNN
 from paraling.experiment.stages.familiarity import prepare_familiarity, write_familiarity
+from paraling.experiment.stages.frame_networks import COMPUTE_POSTERIORS, TRAIN_DNN
 from paraling.experiment.stages.fusion import FUSE
 from paraling.experiment.stages.heard import prepare_heard, write_heard
 from paraling.experiment.stages.pooling import MAKE_FITTED_FEATS
