@@ -13,7 +13,7 @@ from benchmarks.harness import TABLE_HEAD, Bench
 ONE_CORE = (kernels.frames, kernels.choosing_c, kernels.boaw, kernels.fisher, kernels.encoder, kernels.arithmetic)
 CASES = {
     case.__name__: case
-    for case in (*ONE_CORE, experiments.compare_experiment, experiments.regression, experiments.posterior_thresholding)
+    for case in (*ONE_CORE, experiments.fast_experiment, experiments.regression, experiments.posterior_thresholding)
 }
 
 

@@ -65,12 +65,14 @@ def _write_sides(own: Path, peer: Path, target: str) -> None:
         write_csv(peer / f"{side}.csv", [["file", "speaker", target], *zip(*columns, strict=True)])
 
 
-def compare_experiment(bench: Bench) -> Iterator[Row]:
-    """The peers get C for free, where we choose it by cross-validation."""
-    python = _peers_python(bench)
-    own, peer = fresh(bench.work / "experiment"), fresh(bench.work / "peer-experiment")
-    arguments = "--streams", "compare", "--standardize", "global", "--frames", "", "--stop-stage", 9
-    ours, _ = timed(lambda: bench.recipe(own, *arguments))
+def fast_experiment(bench: Bench) -> Iterator[Row]:
+    """The peers run one fold of ComParE, and get C for free. The plain script extracts its features anew for each."""
+    python, own, peer = _peers_python(bench), bench.work / "experiment", fresh(bench.work / "peer-experiment")
+    arguments = "--config", "fast", "--stop-stage", 9
+    bench.recipe(fresh(own), *arguments, "--stop-stage", 3)  # any download and conversion of the encoder
+    all_folds, _ = timed(lambda: bench.recipe(fresh(own), *arguments, "--folds", ""))
+    pooled = _score(own, "fusion-global")
+    ours, _ = timed(lambda: bench.recipe(fresh(own), *arguments))
     _write_sides(own, peer, "emotion")
     settings = NKULULEKO.format(kind="classification", target="target = emotion", model=CLASSIFIER, jobs=os.cpu_count())
     (peer / "exp.ini").write_text(settings)
@@ -80,9 +82,10 @@ def compare_experiment(bench: Bench) -> Iterator[Row]:
     }
     for name, command in commands.items():
         theirs, output = timed(lambda: call(python, *command, cwd=peer))
-        scores = _score(own, "compare-global"), 100 * float(re.findall(r"UAR\D{0,12}?(0?\.\d+)", output)[-1])
-        agreement = agree(abs(scores[0] - scores[1]) < 8, f"UAR {scores[0]:.1f} and {scores[1]:.1f}")
-        yield Row("audio to a scored ComParE experiment, fold 1", name, ours, theirs, agreement)
+        scores = _score(own, "fusion-global"), 100 * float(re.findall(r"UAR\D{0,12}?(0?\.\d+)", output)[-1])
+        agreement = agree(scores[0] > scores[1], f"UAR {scores[0]:.1f} and {scores[1]:.1f}")
+        yield Row("audio to scores with --config fast, fold 1", name, ours, theirs, agreement)
+        yield Row("all six folds", f"{name}, six times fold 1", all_folds, 6 * theirs, f"UAR {pooled:.1f}")
 
 
 def _from_features(bench: Bench, name: str, label_of: Mapping[str, object]) -> tuple[Path, float]:
@@ -94,7 +97,8 @@ def _from_features(bench: Bench, name: str, label_of: Mapping[str, object]) -> t
         rows += [[path, speaker, label_of[label], side] for path, speaker, label in zip(*columns, strict=True)]
     write_csv(own / "labels.csv", [["path", "speaker", "label", "split"], *rows])
     command = "paraling", "run", "--corpus", own / "labels.csv", "--work-dir", own, "--frames", ""
-    options = "--streams", "compare", "--standardize", "global", "--feature-store", bench.work / "store"
+    options: tuple[object, ...] = "--streams", "compare", "--standardize", "global", "--feature-store", bench.work / "store"
+    options += "--augment", "false"
     call(*command, *options, "--stop-stage", 3)
 
     def score() -> None:

@@ -92,7 +92,9 @@ class Bench:
     work: Path
 
     def recipe(self, folder: Path, *arguments: object) -> None:
-        call(ROOT / "egs/ravdess/run.sh", "--corpus", self.corpus, "--work-dir", folder, "--folds", 1, *arguments)
+        """Fold 1, unless `arguments` say otherwise; and without degraded copies, as no peer makes any."""
+        usual = "--corpus", self.corpus, "--work-dir", folder, "--folds", 1, "--augment", "false"
+        call(ROOT / "egs/ravdess/run.sh", *usual, *arguments)
 
     @cached_property
     def prepared(self) -> Path:
