@@ -20,6 +20,7 @@ SIZE_PRIOR, SURVIVAL_WEIGHT, LIKENESS_WEIGHT = 3, 0.23, 2.2
 THRESHOLD, GROWTH = -0.1, 0.04  # for ten turns; it grows with their logarithm, as more show a voice's moods apart
 CHANCE = 3.1  # over the root of a view's width, as a narrow one shows more differences by chance
 SECOND_SPEAKER = 0.16  # is likelier than a third, and needs this much less
+FEWEST_TURNS = 2  # of any speaker after the second
 MOST_LIKENESS = 0.15  # more may be due to the microphone that all speakers share
 FEWEST_NOISY, NOISY_SHIFT, NOISY_SPREAD = 8, 0.45, 0.2
 
@@ -63,10 +64,17 @@ def _cut(tree: Dendrogram, views: list[_View]) -> Ints:
 
     is_split = np.zeros(2 * tree.size - 1)
     threshold = THRESHOLD + GROWTH * np.log(max(tree.size / 10, 1))
-    for node in to_tree(tree.merges, rd=True)[1][tree.size :][-TESTED_MERGES:]:
+    waiting = [to_tree(tree.merges)]
+    while waiting:  # from the top, so that one odd turn deep in the tree splits nothing above it
+        node = waiting.pop()
+        is_root = node.count == tree.size
+        if node.id < max(tree.size, len(is_split) - TESTED_MERGES):
+            continue
         evidence = np.mean([view.evidence(node.left.pre_order(), node.right.pre_order()) for view in views])
-        is_enough = evidence > threshold - SECOND_SPEAKER * (node.count == tree.size)
-        is_split[node.id] = is_enough or is_split[node.left.id] or is_split[node.right.id]
+        has_turns = is_root or min(node.left.count, node.right.count) >= FEWEST_TURNS
+        if has_turns and evidence > threshold - SECOND_SPEAKER * is_root:
+            is_split[node.id] = 1
+            waiting += [node.left, node.right]
     return fcluster(tree.merges, 0.5, "monocrit", monocrit=is_split[tree.size :]) - 1
 
 
