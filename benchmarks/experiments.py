@@ -97,7 +97,14 @@ def _from_features(bench: Bench, name: str, label_of: Mapping[str, object]) -> t
         rows += [[path, speaker, label_of[label], side] for path, speaker, label in zip(*columns, strict=True)]
     write_csv(own / "labels.csv", [["path", "speaker", "label", "split"], *rows])
     command = "paraling", "run", "--corpus", own / "labels.csv", "--work-dir", own, "--frames", ""
-    options: tuple[object, ...] = "--streams", "compare", "--standardize", "global", "--feature-store", bench.work / "store"
+    options: tuple[object, ...] = (
+        "--streams",
+        "compare",
+        "--standardize",
+        "global",
+        "--feature-store",
+        bench.work / "store",
+    )
     options += "--augment", "false"
     call(*command, *options, "--stop-stage", 3)
 
